@@ -1,0 +1,35 @@
+# Each file under mk/ adds the targets of one topic. `make help` lists them.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := build
+
+PACKAGES := ./... ./test/...
+TOOLS ?= $(CURDIR)/bin/tools
+export PATH := $(TOOLS):$(PATH)
+
+.PHONY: build test lint generate help
+
+build: ## Build the CLI and the four services into bin/
+	go build -o bin/ ./cmd/...
+
+test: ## Run the tests, against a PostgreSQL that they start
+	go test -timeout 15m $(PACKAGES)
+
+lint: $(TOOLS)/.built ## Run the linters and check that generated code is current
+	buf lint
+	buf format --diff --exit-code
+	go vet $(PACKAGES)
+	golangci-lint run $(PACKAGES)
+	out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; buf generate --output "$$out"; diff -r "$$out/pkg/gen" pkg/gen
+
+generate: $(TOOLS)/.built ## Regenerate pkg/gen from proto/
+	buf generate
+
+$(TOOLS)/.built: tools/go.mod
+	GOWORK=off go build -C tools -o $(TOOLS)/ tool
+	touch $@
+
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
+
+-include mk/*.mk
