@@ -1,0 +1,99 @@
+// Package tool says what a tool is: its ID, its definition, its arguments and
+// their digests. Every service agrees on these through this package.
+package tool
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lumen/lumen/pkg/digest"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+)
+
+// Kind says which adapter calls a tool.
+type Kind string
+
+// The kinds of tool.
+const (
+	MCP     Kind = "mcp"
+	OpenAPI Kind = "openapi"
+	GitHub  Kind = "github"
+)
+
+// Proto returns k as the API spells it.
+func (k Kind) Proto() corev1.ToolKind {
+	return corev1.ToolKind(corev1.ToolKind_value["TOOL_KIND_"+strings.ToUpper(string(k))])
+}
+
+// KindOf is the inverse of Kind.Proto.
+func KindOf(k corev1.ToolKind) Kind {
+	return Kind(strings.ToLower(strings.TrimPrefix(k.String(), "TOOL_KIND_")))
+}
+
+// Definition is all that calling one tool takes. Its JSON form is what the
+// definition digest covers, so a new field must be omitted when it is zero.
+type Definition struct {
+	Kind        Kind           `json:"kind"`
+	Endpoint    string         `json:"endpoint"`
+	Name        string         `json:"name"`
+	Title       string         `json:"title,omitzero"`
+	Description string         `json:"description,omitzero"`
+	InputSchema jsontext.Value `json:"input_schema"`
+	// Binding is an OpenAPI operation's method, path and serialisation.
+	Binding         jsontext.Value `json:"binding,omitzero"`
+	NeedsCredential bool           `json:"needs_credential,omitzero"`
+}
+
+// Digest returns the definition digest.
+func (d *Definition) Digest() (digest.Digest, error) { return digest.Of("lumen.definition.v1", d) }
+
+// Host returns the host that the tool reaches, or "" for a malformed endpoint.
+func (d *Definition) Host() string {
+	u, err := url.Parse(d.Endpoint)
+	if err != nil {
+		return ""
+	}
+	return NormalHost(u.Hostname())
+}
+
+// NormalHost spells a host as Lumen compares it: lower case, no trailing dot.
+func NormalHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
+
+// Summary names the tool in a version's listing.
+func (d *Definition) Summary(id string) (*corev1.ToolSummary, error) {
+	sum, err := d.Digest()
+	if err != nil {
+		return nil, err
+	}
+	return &corev1.ToolSummary{Id: id, Kind: d.Kind.Proto(), Host: d.Host(), DefinitionDigest: sum.String(), NeedsCredential: d.NeedsCredential}, nil
+}
+
+// Proto returns d as the API carries it.
+func (d *Definition) Proto() *corev1.ToolDefinition {
+	return &corev1.ToolDefinition{
+		Kind: d.Kind.Proto(), Endpoint: d.Endpoint, Name: d.Name, Title: d.Title, Description: d.Description,
+		InputSchemaJson: string(d.InputSchema), BindingJson: string(d.Binding), NeedsCredential: d.NeedsCredential,
+	}
+}
+
+// Verified returns the definition that p carries, if it has the wanted digest.
+func Verified(p *corev1.ToolDefinition, want string) (*Definition, error) {
+	d := &Definition{
+		Kind: KindOf(p.GetKind()), Endpoint: p.GetEndpoint(), Name: p.GetName(), Title: p.GetTitle(), Description: p.GetDescription(),
+		InputSchema: jsontext.Value(p.GetInputSchemaJson()), NeedsCredential: p.GetNeedsCredential(),
+	}
+	if p.GetBindingJson() != "" {
+		d.Binding = jsontext.Value(p.GetBindingJson())
+	}
+	got, err := d.Digest()
+	if err != nil {
+		return nil, err
+	}
+	if got.String() != want {
+		return nil, fmt.Errorf("the definition has digest %s, not %s", got, want)
+	}
+	return d, nil
+}
