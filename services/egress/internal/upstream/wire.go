@@ -1,0 +1,109 @@
+package upstream
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// wire is a connection that knows what its current request has done to it.
+type wire struct {
+	net.Conn
+	tcp  net.Conn
+	open *atomic.Int64
+	idle time.Duration
+
+	mu       sync.Mutex
+	active   bool      // a request is under way, so silence counts
+	deadline time.Time // of that request; zero for none
+	wrote    bool
+	read     int64
+	readErr  error
+	closed   bool
+}
+
+func newWire(conn *tls.Conn, n *Network) *wire {
+	n.open.Add(1)
+	n.dialled.Add(1)
+	return &wire{Conn: conn, tcp: conn.NetConn(), open: &n.open, idle: n.limits.Idle}
+}
+
+func (w *wire) begin(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.active, w.wrote, w.read = true, false, 0
+	w.deadline, _ = ctx.Deadline()
+	_ = w.SetReadDeadline(time.Now().Add(w.idle))
+}
+
+func (w *wire) end() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.active = false
+	_ = w.SetReadDeadline(time.Time{})
+}
+
+// Write reads the clock itself, because a process that was paused can get here
+// before the timer behind its context has fired.
+func (w *wire) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	var err error
+	switch {
+	case w.closed:
+		err = net.ErrClosed
+	case !w.deadline.IsZero() && !time.Now().Before(w.deadline):
+		err = context.DeadlineExceeded
+	default:
+		w.wrote = true
+	}
+	w.mu.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	return w.Conn.Write(p)
+}
+
+func (w *wire) Read(p []byte) (int, error) {
+	n, err := w.Conn.Read(p)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.read += int64(n)
+	if err != nil && !w.closed {
+		w.readErr = err
+	} else if w.active {
+		_ = w.SetReadDeadline(time.Now().Add(w.idle))
+	}
+	return n, err
+}
+
+// Close skips TLS's closing alert, which would wait for a peer that has stopped reading.
+func (w *wire) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return nil
+	}
+	w.closed = true
+	w.open.Add(-1)
+	return w.tcp.Close()
+}
+
+// evidence is what a failed request did.
+type evidence struct {
+	wrote  bool
+	read   int64
+	silent bool // the idle limit passed
+	broken bool // the peer or the network ended the connection
+}
+
+// seal closes the wire, so that what it reports stays true.
+func (w *wire) seal() evidence {
+	_ = w.Close()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return evidence{wrote: w.wrote, read: w.read, silent: os.IsTimeout(w.readErr), broken: w.readErr != nil}
+}
