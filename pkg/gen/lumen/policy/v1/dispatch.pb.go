@@ -618,8 +618,8 @@ type StepAnswer struct {
 	Granted bool `protobuf:"varint,5,opt,name=granted,proto3" json:"granted,omitempty"`
 	// The secret marker of a granted comment.
 	Marker string `protobuf:"bytes,6,opt,name=marker,proto3" json:"marker,omitempty"`
-	// When a Finish was recorded.
-	FinishTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=finish_time,json=finishTime,proto3" json:"finish_time,omitempty"`
+	// The database's time when the step was judged.
+	Time          *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=time,proto3" json:"time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -696,9 +696,9 @@ func (x *StepAnswer) GetMarker() string {
 	return ""
 }
 
-func (x *StepAnswer) GetFinishTime() *timestamppb.Timestamp {
+func (x *StepAnswer) GetTime() *timestamppb.Timestamp {
 	if x != nil {
-		return x.FinishTime
+		return x.Time
 	}
 	return nil
 }
@@ -1522,7 +1522,7 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"retryAfter\"e\n" +
 	"\x10ExchangeResponse\x125\n" +
 	"\aanswers\x18\x01 \x03(\v2\x1b.lumen.policy.v1.StepAnswerR\aanswers\x12\x1a\n" +
-	"\bdraining\x18\x02 \x01(\bR\bdraining\"\x98\x02\n" +
+	"\bdraining\x18\x02 \x01(\bR\bdraining\"\x8b\x02\n" +
 	"\n" +
 	"StepAnswer\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12-\n" +
@@ -1530,9 +1530,8 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x126\n" +
 	"\toperation\x18\x04 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x12\x18\n" +
 	"\agranted\x18\x05 \x01(\bR\agranted\x12\x16\n" +
-	"\x06marker\x18\x06 \x01(\tR\x06marker\x12;\n" +
-	"\vfinish_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"finishTime\"\xcd\x01\n" +
+	"\x06marker\x18\x06 \x01(\tR\x06marker\x12.\n" +
+	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xcd\x01\n" +
 	"\x14ReportRefusalRequest\x123\n" +
 	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\x12!\n" +
 	"\foperation_id\x18\x02 \x01(\tR\voperationId\x12-\n" +
@@ -1654,7 +1653,7 @@ var file_lumen_policy_v1_dispatch_proto_depIdxs = []int32{
 	8,  // 11: lumen.policy.v1.ExchangeResponse.answers:type_name -> lumen.policy.v1.StepAnswer
 	25, // 12: lumen.policy.v1.StepAnswer.reason:type_name -> lumen.core.v1.Reason
 	27, // 13: lumen.policy.v1.StepAnswer.operation:type_name -> lumen.core.v1.Operation
-	28, // 14: lumen.policy.v1.StepAnswer.finish_time:type_name -> google.protobuf.Timestamp
+	28, // 14: lumen.policy.v1.StepAnswer.time:type_name -> google.protobuf.Timestamp
 	0,  // 15: lumen.policy.v1.ReportRefusalRequest.origin:type_name -> lumen.policy.v1.CallOrigin
 	25, // 16: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
 	27, // 17: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation

@@ -1,0 +1,50 @@
+package rule
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/pkg/digest"
+)
+
+// Pin is a tool as an attempt froze it.
+type Pin struct {
+	ToolID           string    `json:"tool_id"`
+	Kind             tool.Kind `json:"kind"`
+	Host             string    `json:"host"`
+	InstallationID   string    `json:"installation_id"`
+	VersionDigest    string    `json:"version_digest"`
+	DefinitionDigest string    `json:"definition_digest"`
+	PolicyVersion    int64     `json:"policy_version"`
+}
+
+// ExtensionPin freezes an extension's skills: the version digest covers the
+// digest of each of their files.
+type ExtensionPin struct {
+	Extension      string `json:"extension"`
+	InstallationID string `json:"installation_id"`
+	VersionDigest  string `json:"version_digest"`
+}
+
+// Manifest is all that an attempt froze.
+type Manifest struct {
+	Workspace  string         `json:"workspace"`
+	Tools      []Pin          `json:"tools"`
+	Extensions []ExtensionPin `json:"extensions"`
+}
+
+// Freeze builds the manifest of a workspace's enabled tools and installed
+// extensions. A planning attempt keeps only the tool that has no effect.
+func Freeze(workspace string, enabled []Pin, installed []ExtensionPin, planning bool) Manifest {
+	m := Manifest{Workspace: workspace, Tools: slices.Clone(enabled), Extensions: slices.Clone(installed)}
+	if planning {
+		m.Tools = slices.DeleteFunc(m.Tools, func(p Pin) bool { return p.ToolID != tool.ReadIssue })
+	}
+	slices.SortFunc(m.Tools, func(a, b Pin) int { return cmp.Compare(a.ToolID, b.ToolID) })
+	slices.SortFunc(m.Extensions, func(a, b ExtensionPin) int { return cmp.Compare(a.Extension, b.Extension) })
+	return m
+}
+
+// Digest returns the manifest digest.
+func (m Manifest) Digest() (digest.Digest, error) { return digest.Of("lumen.manifest.v1", m) }

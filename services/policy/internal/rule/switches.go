@@ -1,0 +1,39 @@
+package rule
+
+import (
+	"strings"
+
+	"github.com/lumen/lumen/internal/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+)
+
+// SwitchKind is what a switch covers. Its text is the API's name for it.
+type SwitchKind string
+
+// The kinds of switch.
+const (
+	ToolSwitch      SwitchKind = "TOOL"
+	HostSwitch      SwitchKind = "HOST"
+	WorkspaceSwitch SwitchKind = "WORKSPACE"
+	VersionSwitch   SwitchKind = "VERSION"
+)
+
+// Switch is a suspension or a revocation.
+type Switch struct {
+	Kind   SwitchKind
+	Target string
+}
+
+// SwitchesOver lists the switches that would stop a tool in a workspace.
+func SwitchesOver(workspace string, p Pin) []Switch {
+	return []Switch{{VersionSwitch, p.VersionDigest}, {WorkspaceSwitch, workspace}, {HostSwitch, p.Host}, {ToolSwitch, p.ToolID}}
+}
+
+// Refusal is what those whom the switch stops are told. The operator's note is
+// left out, since an agent may read this.
+func (s Switch) Refusal() *fault.Error {
+	if s.Kind == VersionSwitch {
+		return fault.New(corev1.Reason_REASON_VERSION_REVOKED, "an operator revoked version %s for good; install another version", s.Target)
+	}
+	return fault.New(corev1.Reason_REASON_SUSPENDED, "an operator suspended %s %s; lumen switches says who and why", strings.ToLower(string(s.Kind)), s.Target)
+}
