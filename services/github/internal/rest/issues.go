@@ -17,11 +17,12 @@ import (
 	"github.com/lumen/lumen/services/github/internal/target"
 )
 
-// An object holds up to 65,536 characters of text, at up to 12 bytes each once
-// escaped; a page holds up to 100 objects.
+// An object holds up to 65,536 characters of text, at up to 6 bytes each once
+// escaped. A scan must get past a page of 100 such; a reader can ask for fewer.
 const (
-	maxObjectBytes = 2 << 20
-	maxPageBytes   = 80 << 20
+	maxObjectBytes   = 2 << 20
+	maxReadPageBytes = 4 << 20
+	maxScanPageBytes = 48 << 20
 )
 
 // User is an author. A deleted account's is the zero User.
@@ -66,7 +67,10 @@ type Page struct {
 }
 
 // Cursor is a page's place on the configured origin.
-type Cursor struct{ url string }
+type Cursor struct {
+	url   string
+	limit int64
+}
 
 func (l *Line) issueURL(issue target.Issue) string {
 	return fmt.Sprintf("%s/repos/%s/issues/%d", l.client.base, issue.Repository, issue.Number)
@@ -88,19 +92,24 @@ func (l *Line) Issue(ctx context.Context, token credential.Secret, issue target.
 
 // PageOf returns the place of an issue's page of comments, counted from 1.
 func (l *Line) PageOf(issue target.Issue, page, size int) *Cursor {
-	return &Cursor{fmt.Sprintf("%s/comments?per_page=%d&page=%d", l.issueURL(issue), size, page)}
+	return &Cursor{fmt.Sprintf("%s/comments?per_page=%d&page=%d", l.issueURL(issue), size, page), maxReadPageBytes}
+}
+
+// ScanStart returns the place from which to read all of an issue's comments.
+func (l *Line) ScanStart(issue target.Issue) *Cursor {
+	return &Cursor{l.PageOf(issue, 1, 100).url, maxScanPageBytes}
 }
 
 // Comments reads one page.
 func (l *Line) Comments(ctx context.Context, token credential.Secret, at *Cursor) (Page, error) {
-	comments, header, err := do[[]Comment](ctx, l, request{call: "list_comments", method: http.MethodGet, url: at.url, secret: token, status: http.StatusOK, limit: maxPageBytes})
+	comments, header, err := do[[]Comment](ctx, l, request{call: "list_comments", method: http.MethodGet, url: at.url, secret: token, status: http.StatusOK, limit: at.limit})
 	if err != nil {
 		return Page{}, err
 	}
 	if slices.ContainsFunc(comments, func(c Comment) bool { return c.ID <= 0 }) {
 		return Page{}, malformed()
 	}
-	next, err := l.client.nextPage(header)
+	next, err := l.client.nextPage(header, at.limit)
 	return Page{Comments: comments, Next: next}, err
 }
 
@@ -108,7 +117,7 @@ var link = regexp.MustCompile(`^\s*<([^<>]*)>\s*;\s*rel="?([a-z]+)"?\s*(?:,|$)`)
 
 // nextPage fails on a Link header that it cannot read in full, since taking it
 // for the last page would cut a scan short.
-func (c *Client) nextPage(header http.Header) (*Cursor, error) {
+func (c *Client) nextPage(header http.Header, limit int64) (*Cursor, error) {
 	for rest := strings.Join(header.Values("Link"), ","); rest != ""; {
 		m := link.FindStringSubmatch(rest)
 		if m == nil {
@@ -118,7 +127,7 @@ func (c *Client) nextPage(header http.Header) (*Cursor, error) {
 			continue
 		}
 		if u, err := url.Parse(m[1]); err == nil && c.sameOrigin(u) {
-			return &Cursor{u.String()}, nil
+			return &Cursor{u.String(), limit}, nil
 		}
 		return nil, fault.New(corev1.Reason_REASON_UPSTREAM_REDIRECT, "GitHub's next page is not on %s, so it was not read; check the connector's --base-url", c.base.Host)
 	}
