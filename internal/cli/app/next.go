@@ -1,0 +1,65 @@
+package app
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/lumen/lumen/internal/printable"
+)
+
+// Next prints the lumen command that follows this one, ready to paste, in the
+// same context. With --json it prints nothing.
+func (a *App) Next(why string, args ...string) {
+	if a.contextName != "" {
+		args = append([]string{"--context", a.contextName}, args...)
+	}
+	a.NextForOthers(why, args...)
+}
+
+// NextForOthers is Next for a step that another role takes, and so names no
+// context.
+func (a *App) NextForOthers(why string, args ...string) {
+	if a.JSON {
+		return
+	}
+	if !a.nextShown {
+		a.Heading("Next")
+		a.nextShown = true
+	}
+	if why != "" {
+		a.Printf("  %s\n", a.Paint(Faint, "# "+why))
+	}
+	a.Printf("  %s\n", Command(args...))
+}
+
+// Command returns a lumen command line with each argument quoted for a shell.
+func Command(args ...string) string {
+	words := []string{"lumen"}
+	for _, arg := range args {
+		words = append(words, Quote(arg))
+	}
+	return strings.Join(words, " ")
+}
+
+var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./:@+,-][A-Za-z0-9_./:@%+=,-]*$`)
+
+// Quote returns one shell word that is safe to show and to paste.
+func Quote(word string) string {
+	if bareWord.MatchString(word) {
+		return word
+	}
+	if printable.Line(word) == word {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	// Octal escapes leave no quote for a shell that lacks $'...' to misread.
+	var b strings.Builder
+	for _, c := range []byte(word) {
+		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+			fmt.Fprintf(&b, `\%03o`, c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return "$'" + b.String() + "'"
+}

@@ -1,0 +1,158 @@
+package app
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"golang.org/x/term"
+
+	"github.com/lumen/lumen/internal/printable"
+)
+
+// Tone is what a piece of text means to its reader.
+type Tone int
+
+// The tones.
+const (
+	Plain Tone = iota
+	Strong
+	Faint
+	Good
+	Bad
+	Notice
+)
+
+// Styled is text that has been escaped and may be coloured. Printf passes it on
+// as it is.
+type Styled struct{ text string }
+
+func (s Styled) String() string { return s.text }
+
+// Paint escapes text and, on a terminal without NO_COLOR, colours it.
+func (a *App) Paint(tone Tone, text string) Styled {
+	text = printable.Line(text)
+	if !a.colour || tone == Plain {
+		return Styled{text}
+	}
+	style := lipgloss.NewStyle()
+	switch tone {
+	case Strong:
+		style = style.Bold(true)
+	case Faint:
+		style = style.Faint(true)
+	case Good:
+		style = style.Foreground(lipgloss.Green)
+	case Bad:
+		style = style.Foreground(lipgloss.Red)
+	case Notice:
+		style = style.Foreground(lipgloss.Yellow)
+	}
+	return Styled{style.Render(text)}
+}
+
+// Printf writes to standard output. Each argument is escaped to one line.
+func (a *App) Printf(format string, args ...any) {
+	io.WriteString(a.Out, fmt.Sprintf(format, escaped(args)...))
+}
+
+// Warnf is Printf for standard error, and ends the line.
+func (a *App) Warnf(format string, args ...any) {
+	fmt.Fprintln(a.Err, fmt.Sprintf(format, escaped(args)...))
+}
+
+func escaped(args []any) []any {
+	out := make([]any, len(args))
+	for i, arg := range args {
+		if out[i] = (escapedArg{arg}); isStyled(arg) {
+			out[i] = arg
+		}
+	}
+	return out
+}
+
+func isStyled(arg any) bool {
+	_, ok := arg.(Styled)
+	return ok
+}
+
+type escapedArg struct{ value any }
+
+func (e escapedArg) Format(f fmt.State, verb rune) {
+	io.WriteString(f, printable.Line(fmt.Sprintf(fmt.FormatString(f, verb), e.value)))
+}
+
+// Heading starts a section after a blank line.
+func (a *App) Heading(title string) { a.Printf("\n%s\n", a.Paint(Strong, title)) }
+
+// Fields prints label and value pairs in two columns, less those with no value.
+func (a *App) Fields(pairs ...string) {
+	width := 0
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			width = max(width, len(pairs[i]))
+		}
+	}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			a.Printf("  %s  %s\n", a.Paint(Faint, fmt.Sprintf("%-*s", width, pairs[i])), pairs[i+1])
+		}
+	}
+}
+
+// Quoted prints untrusted lines behind a margin, so that none can pass for
+// Lumen's own.
+func (a *App) Quoted(text string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		a.Printf("  %s %s\n", a.Paint(Faint, "|"), strings.ReplaceAll(line, "\t", "    "))
+	}
+}
+
+// Table prints rows under their headers, one line a row and no cell cut, so
+// that an ID can be copied. An empty cell is a dash.
+func (a *App) Table(headers []string, rows [][]string) {
+	lines := make([][]Styled, 0, len(rows)+1)
+	widths := make([]int, len(headers))
+	for i, row := range append([][]string{headers}, rows...) {
+		tone := Plain
+		if i == 0 {
+			tone = Strong
+		}
+		cells := make([]Styled, len(row))
+		for j, cell := range row {
+			if cell == "" && i > 0 {
+				cell = "-"
+			}
+			cells[j] = a.Paint(tone, cell)
+			widths[j] = max(widths[j], min(lipgloss.Width(cells[j].text), maxColumnWidth))
+		}
+		lines = append(lines, cells)
+	}
+	for _, cells := range lines {
+		var line strings.Builder
+		for j, cell := range cells {
+			line.WriteString(cell.text + strings.Repeat(" ", max(0, widths[j]-lipgloss.Width(cell.text))+2))
+		}
+		fmt.Fprintln(a.Out, strings.TrimRight(line.String(), " "))
+	}
+}
+
+// A wider cell pushes only its own row out of line.
+const maxColumnWidth = 80
+
+// OnTerminal reports whether standard output is a terminal.
+func (a *App) OnTerminal() bool { return isTerminal(a.Out) }
+
+// Keyboard returns standard input if it is a terminal.
+func (a *App) Keyboard() (*os.File, bool) {
+	f, ok := a.In.(*os.File)
+	return f, ok && isTerminal(f)
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}

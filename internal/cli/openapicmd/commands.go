@@ -1,0 +1,11 @@
+// Package openapicmd holds the commands that check and import OpenAPI documents.
+package openapicmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/lumen/lumen/internal/cli/app"
+)
+
+// Commands returns the package's top-level commands.
+func Commands(*app.App) []*cobra.Command { return nil }

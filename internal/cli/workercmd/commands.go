@@ -1,0 +1,11 @@
+// Package workercmd holds the commands that act as a worker.
+package workercmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/lumen/lumen/internal/cli/app"
+)
+
+// Commands returns the package's top-level commands.
+func Commands(*app.App) []*cobra.Command { return nil }
