@@ -57,7 +57,7 @@ func Parse(data []byte) (*File, error) {
 		}
 	}
 	f.workspaces = sortedSet(f.workspaces)
-	sum, err := digest.Of("access/v1", f.Entries())
+	sum, err := digest.Of("lumen.access.v1", f.Entries())
 	if err != nil {
 		return nil, err
 	}
