@@ -11,8 +11,6 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/resolver"
-	"google.golang.org/grpc/resolver/manual"
 )
 
 const (
@@ -24,8 +22,8 @@ const (
 
 // Peer says where a service is and who it must prove to be.
 type Peer struct {
-	// Address is host:port, or several with commas. Calls are spread over the
-	// list, or over all the addresses of a single name.
+	// Address is host:port, or several with commas. Calls are spread over
+	// every address of every host.
 	Address string
 	// ID is the service's SPIFFE ID. Empty means spiffe://DOMAIN/lumen/SERVICE.
 	ID string
@@ -63,8 +61,7 @@ func (s *Source) Dial(service string, p Peer, options ...grpc.DialOption) (*grpc
 	all := []grpc.DialOption{
 		grpc.WithTransportCredentials(credentials.NewTLS(config)),
 		grpc.WithNoProxy(),
-		// DNS is not trusted to say which calls may be repeated.
-		grpc.WithDisableServiceConfig(),
+		grpc.WithResolvers(replicas{addresses: addresses, lookup: s.lookup}),
 		grpc.WithDefaultServiceConfig(`{"loadBalancingConfig":[{"round_robin":{}}]}`),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
@@ -77,20 +74,5 @@ func (s *Source) Dial(service string, p Peer, options ...grpc.DialOption) (*grpc
 		grpc.WithChainUnaryInterceptor(retryUnary),
 		grpc.WithChainStreamInterceptor(retryStream),
 	}
-	target := "dns:///" + addresses[0]
-	if len(addresses) > 1 {
-		target = "replicas:///" + service
-		all = append(all, grpc.WithResolvers(replicas(addresses)))
-	}
-	return grpc.NewClient(target, append(all, options...)...)
-}
-
-func replicas(addresses []string) resolver.Builder {
-	var state resolver.State
-	for _, address := range addresses {
-		state.Endpoints = append(state.Endpoints, resolver.Endpoint{Addresses: []resolver.Address{{Addr: address}}})
-	}
-	builder := manual.NewBuilderWithScheme("replicas")
-	builder.InitialState(state)
-	return builder
+	return grpc.NewClient("replicas:///"+addresses[0], append(all, options...)...)
 }

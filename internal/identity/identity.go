@@ -3,10 +3,12 @@
 package identity
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
@@ -29,6 +31,7 @@ type Source struct {
 	id      spiffeid.ID
 	keyPair *reload.Value[*tls.Certificate]
 	bundle  *reload.Value[*x509bundle.Bundle]
+	lookup  func(ctx context.Context, host string) ([]string, error)
 }
 
 // Load reads an identity. It refuses a certificate that is not valid now.
@@ -36,7 +39,7 @@ func Load(files Files) (*Source, error) {
 	if files.Cert == "" || files.Key == "" || files.Bundle == "" {
 		return nil, errors.New("a certificate, its key and a trust bundle are all needed; lumen pki can issue them")
 	}
-	s := &Source{}
+	s := &Source{lookup: net.DefaultResolver.LookupHost}
 	var err error
 	s.keyPair, err = reload.Files([]string{files.Cert, files.Key}, func(pem [][]byte) (*tls.Certificate, error) {
 		pair, id, err := parseKeyPair(pem[0], pem[1], time.Now())

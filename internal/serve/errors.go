@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"connectrpc.com/connect"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
@@ -22,14 +24,19 @@ type errorMapper struct{ s *Server }
 
 func (m errorMapper) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 	return func(ctx context.Context, request connect.AnyRequest) (response connect.AnyResponse, err error) {
-		defer m.conclude(ctx, &err)
+		c := ctx.Value(callKey{}).(*call)
+		defer m.conclude(ctx, c, &err)
+		// A caller could hold a request's body back until its access is gone.
+		if refusal := m.s.review(c, time.Now()); refusal != nil {
+			return nil, refusal.With(identity.Unstarted, "true")
+		}
 		return next(ctx, request)
 	}
 }
 
 func (m errorMapper) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
 	return func(ctx context.Context, conn connect.StreamingHandlerConn) (err error) {
-		defer m.conclude(ctx, &err)
+		defer m.conclude(ctx, ctx.Value(callKey{}).(*call), &err)
 		return next(ctx, conn)
 	}
 }
@@ -39,8 +46,7 @@ func (errorMapper) WrapStreamingClient(next connect.StreamingClientFunc) connect
 }
 
 // conclude must be deferred directly, to recover.
-func (m errorMapper) conclude(ctx context.Context, err *error) {
-	c := ctx.Value(callKey{}).(*call)
+func (m errorMapper) conclude(ctx context.Context, c *call, err *error) {
 	if value := recover(); value != nil {
 		*err = fault.From(fmt.Errorf("panic: %v\n%s", value, debug.Stack()))
 	} else if revoked, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok {

@@ -17,9 +17,11 @@ import (
 
 // call is one request that passed the gate.
 type call struct {
-	route  *route
-	conn   *connection
-	caller access.Caller
+	route   *route
+	conn    *connection
+	caller  access.Caller
+	file    *access.File // that admitted it
+	leaving chan struct{}
 	// outcome is the metric label. It starts as that of a request which
 	// Connect cannot read, and so never shows to the error mapper.
 	outcome string
@@ -33,7 +35,8 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	conn := connectionOf(r)
 	route := s.routes[r.URL.Path]
-	caller, refusal := s.admit(conn, route, start)
+	file := s.Access.File()
+	caller, refusal := s.admit(conn, route, file, start)
 	if conn.due(start) {
 		// Over HTTP/2 this is a graceful GOAWAY.
 		w.Header().Set("Connection", "close")
@@ -43,7 +46,7 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	c := &call{route: route, conn: conn, caller: caller, outcome: fault.Name(corev1.Reason_REASON_INVALID_REQUEST)}
+	c := &call{route: route, conn: conn, caller: caller, file: file, outcome: fault.Name(corev1.Reason_REASON_INVALID_REQUEST)}
 	ctx := access.WithCaller(context.WithValue(r.Context(), callKey{}, c), caller)
 	if route.revocable {
 		var done func()
@@ -61,13 +64,13 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit returns who is on a connection, if they may use a route now.
-func (s *Server) admit(conn *connection, route *route, now time.Time) (access.Caller, *fault.Error) {
+func (s *Server) admit(conn *connection, route *route, file *access.File, now time.Time) (access.Caller, *fault.Error) {
 	id, err := conn.peer(s.Identity.Bundle(), now)
 	if err != nil {
 		return access.Caller{}, fault.New(corev1.Reason_REASON_UNAVAILABLE,
 			"the certificate that opened this connection has expired or is no longer trusted; connect again with a current one").Because(err)
 	}
-	caller, known := s.Access.Lookup(id)
+	caller, known := file.Lookup(id)
 	switch {
 	case !known:
 		return caller, fault.New(corev1.Reason_REASON_UNKNOWN_IDENTITY, "%s is not in the access file; ask an operator to add it", id)

@@ -51,18 +51,9 @@ func Healthy(conn *grpc.ClientConn) func(context.Context) error {
 	}
 }
 
-func (s *Server) isDraining() bool {
-	select {
-	case <-s.draining:
-		return true
-	default:
-		return false
-	}
-}
-
 // unready returns what keeps this replica from taking calls.
 func (s *Server) unready(ctx context.Context) []string {
-	if s.isDraining() {
+	if closed(s.draining) {
 		return []string{"this replica is stopping"}
 	}
 	problems := make([]string, len(s.checks))

@@ -16,27 +16,35 @@ const (
 	farewell = 2 * time.Second
 )
 
-// openCalls holds the revocable calls in flight, each with the way to end it.
+// Leaving returns a channel that is closed when a stream should wind down so
+// that its client opens another: this replica drains, or the connection is
+// old, or the certificate that opened it will soon expire. A stream that stays
+// is cut off at that expiry.
+func Leaving(ctx context.Context) <-chan struct{} {
+	if c, ok := ctx.Value(callKey{}).(*call); ok {
+		return c.leaving
+	}
+	return nil
+}
+
+// openCalls holds the revocable calls in flight.
 type openCalls struct {
 	mu    sync.Mutex
-	calls map[*call]func(*fault.Error)
+	calls map[*call]openCall
+}
+
+type openCall struct {
+	cancel context.CancelCauseFunc
+	writer http.ResponseWriter
 }
 
 // add returns c's context, and the function to call before w is given back.
 func (o *openCalls) add(ctx context.Context, c *call, w http.ResponseWriter) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
+	c.leaving = make(chan struct{})
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.calls == nil {
-		o.calls = map[*call]func(*fault.Error){}
-	}
-	o.calls[c] = func(why *fault.Error) {
-		cancel(why)
-		// A handler that is blocked on the stream does not see its context.
-		control := http.NewResponseController(w)
-		_ = control.SetReadDeadline(time.Now())
-		_ = control.SetWriteDeadline(time.Now().Add(farewell))
-	}
+	o.calls[c] = openCall{cancel: cancel, writer: w}
 	return ctx, func() {
 		o.mu.Lock()
 		delete(o.calls, c)
@@ -45,29 +53,49 @@ func (o *openCalls) add(ctx context.Context, c *call, w http.ResponseWriter) (co
 	}
 }
 
+func (o openCall) end(why *fault.Error, now time.Time) {
+	o.cancel(why)
+	// A handler that is blocked on the stream does not see its context.
+	control := http.NewResponseController(o.writer)
+	_ = control.SetReadDeadline(now)
+	_ = control.SetWriteDeadline(now.Add(farewell))
+}
+
 // reviewOpenCalls ends each call that the gate would now turn away.
 func (s *Server) reviewOpenCalls() {
 	s.open.mu.Lock()
 	defer s.open.mu.Unlock()
-	now := time.Now()
-	for c, end := range s.open.calls {
-		if why := s.review(c, now); why != nil {
-			end(why)
+	now, draining := time.Now(), closed(s.draining)
+	for c, open := range s.open.calls {
+		why := s.review(c, now)
+		if why == nil && draining && c.route.endsOnDrain {
+			why = fault.New(corev1.Reason_REASON_UNAVAILABLE, "this replica of %s is stopping; call again", s.service)
+		}
+		if why != nil {
+			open.end(why, now)
 			delete(s.open.calls, c)
+		} else if (draining || c.conn.due(now)) && !closed(c.leaving) {
+			close(c.leaving)
 		}
 	}
 }
 
+// review says why a call that was admitted may no longer go on, or nil.
 func (s *Server) review(c *call, now time.Time) *fault.Error {
-	caller, refusal := s.admit(c.conn, c.route, now)
-	switch {
-	case refusal != nil:
-		return refusal
-	case !caller.Covers(c.caller):
+	file := s.Access.File()
+	caller, refusal := s.admit(c.conn, c.route, file, now)
+	if refusal == nil && file != c.file && !caller.Covers(c.caller) {
 		// Only the handler knows if the call used what was lost; a repeat tells.
 		return fault.New(corev1.Reason_REASON_UNAVAILABLE, "the access of %s was narrowed; call again", caller.ID)
-	case c.route.endsOnDrain && s.isDraining():
-		return fault.New(corev1.Reason_REASON_UNAVAILABLE, "this replica of %s is stopping; call again", s.service)
 	}
-	return nil
+	return refusal
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }

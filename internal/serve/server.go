@@ -59,6 +59,7 @@ func Open(ctx context.Context, service string, config Config) (*Server, error) {
 		drainTimeout: config.DrainTimeout,
 		noise:        rate.NewLimiter(10, 100),
 		routes:       map[string]*route{},
+		open:         openCalls{calls: map[*call]openCall{}},
 		draining:     make(chan struct{}),
 	}
 	if s.Log, err = config.logger(service); err != nil {
@@ -148,6 +149,7 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) drain(rpc *http.Server) {
 	close(s.draining)
 	s.Log.Info("draining")
+	s.reviewOpenCalls()
 	ctx, cancel := context.WithTimeout(context.Background(), s.drainTimeout)
 	defer cancel()
 	if err := rpc.Shutdown(ctx); err != nil {
