@@ -1,0 +1,102 @@
+package worker
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/lumen/lumen/internal/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+)
+
+// invoke makes one RPC that is safe to repeat.
+func invoke[Request, Response any](ctx context.Context, c *Client, rpc func(context.Context, Request, ...grpc.CallOption) (Response, error), request Request) (Response, error) {
+	var response Response
+	err := c.retry(ctx, func() (err error) {
+		response, err = rpc(ctx, request)
+		return err
+	})
+	return response, err
+}
+
+// A connection that breaks mid-reply can look like an internal fault, so one is
+// repeated, but not for as long as an outage.
+const maxInternalRetries = 2
+
+// retry repeats try while Lumen itself cannot answer. It returns nil or an *Error.
+func (c *Client) retry(ctx context.Context, try func() error) error {
+	var (
+		giveUp time.Time
+		pause  backoff
+		faults int
+	)
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		if c.life.Err() != nil {
+			return context.Cause(c.life)
+		}
+		if ctx.Err() != nil {
+			return interrupted(ctx)
+		}
+		failure := requestError(err)
+		switch failure.Reason {
+		case corev1.Reason_REASON_UNAVAILABLE, corev1.Reason_REASON_BUSY, corev1.Reason_REASON_CANCELLED:
+		case corev1.Reason_REASON_INTERNAL:
+			if faults++; faults > maxInternalRetries {
+				return failure
+			}
+		default:
+			return failure
+		}
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(c.retryFor)
+		}
+		if !time.Now().Before(giveUp) {
+			return failure
+		}
+		if !pause.wait(ctx) {
+			failure.cause = ctx.Err()
+			return failure
+		}
+	}
+}
+
+// backoff doubles from 25 ms to 1.6 s, with jitter so that workers that lost
+// one replica together do not return together.
+type backoff struct{ tries int }
+
+// wait reports whether it slept its full time.
+func (b *backoff) wait(ctx context.Context) bool {
+	longest := 25 * time.Millisecond << min(b.tries, 6)
+	b.tries++
+	return sleep(ctx, longest/2+rand.N(longest/2))
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// unconfigured stands in for a service that Config gives no address.
+type unconfigured string
+
+func (u unconfigured) Invoke(context.Context, string, any, any, ...grpc.CallOption) error {
+	return u.refusal()
+}
+
+func (u unconfigured) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+	return nil, u.refusal()
+}
+
+func (u unconfigured) refusal() error {
+	return fault.Invalid("the worker has no address for the %s service; add one to its configuration", string(u))
+}

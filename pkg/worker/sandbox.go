@@ -1,0 +1,33 @@
+package worker
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/lumen/lumen/internal/skilltree"
+)
+
+// ErrReserved is what WriteFile and EditFile return for a path that leads into
+// .lumen.
+var ErrReserved error = skilltree.ErrReserved
+
+// WriteFile is a runner's write tool. It creates or replaces the file name,
+// which is relative to the sandbox dir or absolute within it, and makes its
+// folders. It refuses to leave dir, and refuses .lumen by any spelling.
+func WriteFile(dir, name string, content []byte) error {
+	return skilltree.Write(dir, name, content)
+}
+
+// EditFile is a runner's edit tool. It replaces the one occurrence of old in a
+// file, under the same guard as WriteFile.
+func EditFile(dir, name, old, replacement string) error {
+	return skilltree.Edit(dir, name, func(content []byte) ([]byte, error) {
+		switch n := bytes.Count(content, []byte(old)); {
+		case old == "" || n == 0:
+			return nil, fmt.Errorf("%q does not hold the text to replace; read the file again", name)
+		case n > 1:
+			return nil, fmt.Errorf("%q holds the text to replace %d times; include more of what surrounds it", name, n)
+		}
+		return bytes.Replace(content, []byte(old), []byte(replacement), 1), nil
+	})
+}
