@@ -1,0 +1,41 @@
+package agentplugin
+
+import (
+	"bytes"
+	"path"
+	"strings"
+	"unicode"
+)
+
+// markMentions marks each file of the plugin that a kept Markdown file refers
+// to. Any word may be a path, as skills name scripts in commands as often as in
+// links; only one that leads to a file of the archive counts.
+func (j *judge) markMentions(skillDir string, from *entry, content []byte) {
+	if !strings.EqualFold(path.Ext(from.path), ".md") {
+		return
+	}
+	fileDir := path.Dir(from.path)
+	for word := range bytes.FieldsFuncSeq(content, endsPath) {
+		word = bytes.TrimRight(word, ".")
+		if len(word) > maxPathBytes || !bytes.ContainsAny(word, "./") {
+			continue
+		}
+		bases := []string{fileDir, skillDir, "."}
+		// A leading slash is what remains of ${PLUGIN_ROOT}/ and its like.
+		if word[0] != '/' {
+			bases = bases[:2]
+		}
+		for _, base := range bases {
+			if e := j.files.find(path.Join(base, string(word))); e != nil {
+				if e.mentionedBy == nil {
+					e.mentionedBy = from
+				}
+				break
+			}
+		}
+	}
+}
+
+func endsPath(r rune) bool {
+	return r != '/' && r != '.' && r != '-' && r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
