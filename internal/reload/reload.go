@@ -33,7 +33,8 @@ type Value[T any] struct {
 	failure atomic.Pointer[error]
 
 	mu       sync.Mutex
-	contents [][]byte
+	contents [][]byte // in force
+	settled  [][]byte // last seen twice
 }
 
 // File reads and parses one file.
@@ -77,15 +78,19 @@ func (v *Value[T]) Refresh() (changed bool, err error) {
 	if err != nil || same(first, v.contents) {
 		return false, err
 	}
-	time.Sleep(settle)
-	second, err := v.read()
-	if err != nil {
-		return false, err
+	if !same(first, v.settled) {
+		time.Sleep(settle)
+		second, err := v.read()
+		if err != nil {
+			return false, err
+		}
+		if !same(first, second) {
+			return false, v.Err()
+		}
+		v.settled = first
 	}
-	if !same(first, second) {
-		return false, v.Err()
-	}
-	err = v.adopt(second)
+	// Refused contents are parsed again each time: a certificate may have become valid.
+	err = v.adopt(first)
 	return err == nil, err
 }
 
