@@ -40,7 +40,7 @@ func DefaultLimits() Limits {
 	return Limits{
 		Calls:       inflight.Limits{PerHost: 512, PerWorkspace: 512, PerPair: 256},
 		HeaderBytes: 64 << 10, ResponseBytes: 16 << 20,
-		Connect: 10 * time.Second, Idle: time.Minute, Pin: 5 * time.Minute,
+		Connect: 10 * time.Second, Idle: 45 * time.Second, Pin: 5 * time.Minute,
 	}
 }
 

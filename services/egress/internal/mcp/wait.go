@@ -1,0 +1,165 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/lumen/lumen/internal/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/services/egress/internal/guard"
+	"github.com/lumen/lumen/services/egress/internal/sse"
+)
+
+const (
+	// maxServerRequests bounds the replies that one wait can be made to send.
+	maxServerRequests = 128
+	// maxEchoBytes bounds a request ID or event ID that is sent back.
+	maxEchoBytes = 1024
+	defaultRetry = 250 * time.Millisecond
+)
+
+// wait is the search for one request's response among a server's messages.
+type wait struct {
+	session  *Session
+	id       uint64
+	position sse.Position
+	events   int
+	replies  int
+}
+
+func (w *wait) inBody(ctx context.Context, resp *http.Response) (*message, error) {
+	messages, err := w.session.readBody(resp)
+	if err != nil {
+		return nil, err
+	}
+	m, err := w.among(ctx, messages)
+	if m == nil && err == nil {
+		err = w.session.malformed("it holds no response with the request's ID")
+	}
+	return m, err
+}
+
+// inStream reads a stream, and those that continue it. Resuming asks for what
+// the server has already produced, so it runs nothing again.
+func (w *wait) inStream(ctx context.Context, stream io.Reader) (*message, error) {
+	m, err := w.scan(ctx, stream)
+	for left := w.session.client.limits.Resumes; left > 0 && w.resumable(err); left-- {
+		m, err = w.resume(ctx)
+	}
+	return m, err
+}
+
+func (w *wait) resumable(err error) bool {
+	id := w.position.LastID
+	return fault.ReasonOf(err) == corev1.Reason_REASON_RESPONSE_LOST && w.session.revision != stateless &&
+		id != "" && len(id) <= maxEchoBytes && httpguts.ValidHeaderFieldValue(id)
+}
+
+func (w *wait) resume(ctx context.Context) (*message, error) {
+	s := w.session
+	select {
+	case <-time.After(cmp.Or(w.position.Retry, defaultRetry)):
+	case <-ctx.Done():
+		return nil, guard.Interrupted(ctx, "waiting to resume the stream of "+s.endpoint.Host())
+	}
+	req := s.newRequest(http.MethodGet, nil)
+	req.Header.Set("Accept", "text/event-stream")
+	req.Header.Set("Last-Event-ID", w.position.LastID)
+	resp, err := s.endpoint.Fetch(ctx, req)
+	if err != nil {
+		// Whatever became of this request, the one that is waited for did leave.
+		if ctx.Err() != nil {
+			return nil, guard.Interrupted(ctx, "resuming the stream of "+s.endpoint.Host())
+		}
+		return nil, w.lost(", and could not be resumed")
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK || mediaType(resp) != "text/event-stream" {
+		if resp.StatusCode < http.StatusInternalServerError {
+			w.position.LastID = "" // asking again would not change its mind
+		}
+		return nil, w.lost(", and the server would not resume it")
+	}
+	return w.scan(ctx, resp.Body)
+}
+
+func (w *wait) lost(sequel string) error {
+	return fault.New(corev1.Reason_REASON_RESPONSE_LOST, "the stream of %s ended before its answer%s", w.session.endpoint.Host(), sequel)
+}
+
+func (w *wait) scan(ctx context.Context, stream io.Reader) (*message, error) {
+	s, limits := w.session, w.session.client.limits
+	events := sse.NewReader(stream, limits.MessageBytes, w.position)
+	for {
+		event, err := events.Next()
+		w.position = events.Position
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil, w.lost("")
+		case errors.Is(err, sse.ErrTooLarge):
+			return nil, s.tooLarge()
+		case err != nil:
+			return nil, err
+		}
+		if w.events++; w.events > limits.Events {
+			return nil, fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "%s sent more than %d events without an answer (--max-events)", s.endpoint.Host(), limits.Events)
+		}
+		if len(event.Data) == 0 || event.Name != "" && event.Name != "message" {
+			continue
+		}
+		messages, err := s.parse(event.Data)
+		if err != nil {
+			return nil, err
+		}
+		if m, err := w.among(ctx, messages); m != nil || err != nil {
+			return m, err
+		}
+	}
+}
+
+// among returns the response if it is one of messages, and serves those before it.
+func (w *wait) among(ctx context.Context, messages []message) (*message, error) {
+	for i := range messages {
+		switch m := &messages[i]; {
+		case m.answers(w.id):
+			return m, nil
+		case m.Method == nil:
+			// A response to something else is no answer.
+		case len(m.ID) > 0 && m.ID.Kind() != 'n':
+			if err := w.reply(ctx, m); err != nil {
+				return nil, err
+			}
+		case *m.Method == "notifications/tools/list_changed":
+			w.session.changes.Add(1)
+		}
+	}
+	return nil, nil
+}
+
+// reply answers a ping, and tells the server that Lumen has no other method.
+func (w *wait) reply(ctx context.Context, request *message) error {
+	s := w.session
+	switch w.replies++; {
+	case s.revision == stateless:
+		return s.malformed("under " + stateless + " a server sends no requests")
+	case len(request.ID) > maxEchoBytes || request.ID.Kind() != '"' && request.ID.Kind() != '0':
+		return s.malformed("the ID of its request is not a short string or a number")
+	case w.replies > maxServerRequests:
+		return fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "%s sent more than %d requests of its own without an answer", s.endpoint.Host(), maxServerRequests)
+	}
+	body := `"error":{"code":-32601,"message":"Lumen offers no client capability"}`
+	if *request.Method == "ping" {
+		body = `"result":{}`
+	}
+	// A server that takes no reply may still answer.
+	ctx, cancel := context.WithTimeout(ctx, courtesyTime)
+	defer cancel()
+	_ = s.tell(ctx, []byte(`{"jsonrpc":"2.0","id":`+string(request.ID)+`,`+body+`}`))
+	return nil
+}

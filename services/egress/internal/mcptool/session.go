@@ -1,0 +1,102 @@
+package mcptool
+
+import (
+	"context"
+	"crypto/sha256"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lumen/lumen/internal/dispatch"
+	"github.com/lumen/lumen/services/egress/internal/drift"
+	"github.com/lumen/lumen/services/egress/internal/mcp"
+	"github.com/lumen/lumen/services/egress/internal/upstream"
+)
+
+// verdict is what one state of a live tool means for calls of the frozen one.
+type verdict struct {
+	print    drift.Print
+	drift    drift.Drift
+	unusable string
+	mirrored mcp.Mirrored
+	at       time.Time
+}
+
+func (v *verdict) refuses() bool { return v.drift.Refuses() || v.unusable != "" }
+
+// nameKey has a fixed size, whatever a server calls its tools.
+type nameKey [sha256.Size]byte
+
+func keyOf(name string) nameKey { return sha256.Sum256([]byte(name)) }
+
+// session is an MCP session and what its last listing said. It ends when its
+// slot and every call that holds it have let go.
+type session struct {
+	*mcp.Session
+	holders atomic.Int32
+
+	mu       sync.Mutex
+	listed   time.Time // zero when the listing is in doubt
+	answered time.Time
+	changes  uint64 // Session.Changes as of the listing
+	prints   map[nameKey]drift.Print
+	verdicts map[string]*verdict // by definition digest
+}
+
+func (s *session) release() {
+	if s.holders.Add(-1) == 0 {
+		s.Close()
+	}
+}
+
+func (s *session) list(ctx context.Context) ([]mcp.Tool, error) {
+	changes := s.Changes()
+	tools, err := s.Tools(ctx, mcp.MaxListingBytes)
+	if err != nil {
+		return nil, err
+	}
+	prints := make(map[nameKey]drift.Print, len(tools))
+	for i := range tools {
+		prints[keyOf(tools[i].Name)] = drift.PrintOf(&tools[i])
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.prints, s.changes, s.listed, s.answered = prints, changes, time.Now(), time.Now()
+	return tools, nil
+}
+
+// lists reports whether a listing that is fresh at the given time has this print for a tool.
+func (s *session) lists(name string, print drift.Print, at time.Time, ttl time.Duration) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fresh := s.listed.After(at) ||
+		at.Sub(s.listed) < ttl && s.changes == s.Changes() && (!s.Stateful() || at.Sub(s.answered) < upstream.Proven)
+	return fresh && s.prints[keyOf(name)] == print
+}
+
+// vouches returns the verdict on a call's tool, if it holds at the given time.
+func (s *session) vouches(call *dispatch.Call, at time.Time, ttl time.Duration) (*verdict, bool) {
+	s.mu.Lock()
+	v := s.verdicts[call.DefinitionDigest]
+	s.mu.Unlock()
+	return v, v != nil && s.lists(call.Definition.Name, v.print, at, ttl)
+}
+
+func (s *session) decide(call *dispatch.Call, v *verdict) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.verdicts[call.DefinitionDigest] = v
+}
+
+func (s *session) heard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answered = time.Now()
+}
+
+// doubt makes the next call list the tools first.
+func (s *session) doubt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listed = time.Time{}
+}
