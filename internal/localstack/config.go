@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/localstack/postgres"
 )
 
@@ -51,7 +52,7 @@ type Config struct {
 	// Replicas says how many processes each service has. One that is left out has none.
 	Replicas map[Service]int
 	// Grants are the people and workers of the access file.
-	Grants []Grant
+	Grants []access.Entry
 	// Flags and Env are added last, so they override the stack's own.
 	Flags, Env map[Service][]string
 	// UsualPorts prefers the services' default ports, where they are free.

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/identity"
 	"github.com/lumen/lumen/internal/pki"
 )
@@ -21,35 +22,11 @@ const (
 	year     = 365 * 24 * time.Hour
 )
 
-// Grant is one entry of an access file.
-type Grant struct {
-	ID         string   `yaml:"id"`
-	Role       string   `yaml:"role"`
-	Workspaces []string `yaml:"workspaces,omitempty,flow"`
-}
-
 // ID returns the development SPIFFE ID with a path such as "reviewer/alpha".
 func ID(path string) string { return idPrefix + path }
 
 // ID returns the service's development SPIFFE ID.
 func (s Service) ID() string { return ID("lumen/" + string(s)) }
-
-// UsualGrants returns an operator, an auditor of everything, and a reviewer and
-// a worker for each workspace.
-func UsualGrants(workspaces ...string) []Grant {
-	grants := []Grant{{ID: ID("operator"), Role: "operator"}, {ID: ID("auditor"), Role: "auditor", Workspaces: []string{"*"}}}
-	for _, workspace := range workspaces {
-		for _, role := range []string{"reviewer", "worker"} {
-			grants = append(grants, Grant{ID: ID(role + "/" + workspace), Role: role, Workspaces: []string{workspace}})
-		}
-	}
-	return grants
-}
-
-// AccessFile returns the text of an access file.
-func AccessFile(grants []Grant) ([]byte, error) {
-	return yaml.Dump(map[string][]Grant{"identities": grants})
-}
 
 // Identities is a stack's CA, the certificates that it issued and its access file.
 type Identities struct {
@@ -59,12 +36,12 @@ type Identities struct {
 
 	dir    string
 	mu     sync.Mutex
-	grants []Grant
+	grants []access.Entry
 	issued map[string]bool
 }
 
 // openIdentities keeps the CA of an earlier start, so that its clients go on working.
-func openIdentities(dir string, people []Grant) (*Identities, error) {
+func openIdentities(dir string, people []access.Entry) (*Identities, error) {
 	i := &Identities{dir: filepath.Join(dir, "certs"), Access: filepath.Join(dir, "access.yaml"), issued: map[string]bool{}}
 	i.Bundle = filepath.Join(i.dir, "bundle.pem")
 	certFile, keyFile := filepath.Join(dir, "ca", "ca.crt"), filepath.Join(dir, "ca", "ca.key")
@@ -80,19 +57,19 @@ func openIdentities(dir string, people []Grant) (*Identities, error) {
 	if err := pki.Replace(i.Bundle, i.CA.CertPEM(), 0o644); err != nil {
 		return nil, err
 	}
-	var grants []Grant
+	var grants []access.Entry
 	for _, service := range Services() {
-		grants = append(grants, Grant{ID: service.ID(), Role: string(service)})
+		grants = append(grants, access.Entry{ID: service.ID(), Role: access.Role(service)})
 	}
-	return i, i.EditAccess(func([]Grant) []Grant { return append(grants, people...) })
+	return i, i.EditAccess(func([]access.Entry) []access.Entry { return append(grants, people...) })
 }
 
 // EditAccess rewrites the access file. Running services notice by themselves.
-func (i *Identities) EditAccess(edit func([]Grant) []Grant) error {
+func (i *Identities) EditAccess(edit func([]access.Entry) []access.Entry) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.grants = edit(slices.Clone(i.grants))
-	text, err := AccessFile(i.grants)
+	text, err := yaml.Dump(access.Document{Identities: i.grants})
 	if err != nil {
 		return err
 	}

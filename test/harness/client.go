@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/identity"
 	"github.com/lumen/lumen/internal/localstack"
 	"github.com/lumen/lumen/internal/pki"
@@ -39,6 +40,16 @@ type Client struct {
 	stack  *Stack
 	source *identity.Source
 	conns  map[Service]*grpc.ClientConn
+}
+
+func usualGrants(workspaces []string) []Grant {
+	grants := []Grant{{ID: ID("operator"), Role: access.Operator}, {ID: ID("auditor"), Role: access.Auditor, Workspaces: []string{"*"}}}
+	for _, workspace := range workspaces {
+		for _, role := range []access.Role{access.Reviewer, access.Worker} {
+			grants = append(grants, Grant{ID: ID(string(role) + "/" + workspace), Role: role, Workspaces: []string{workspace}})
+		}
+	}
+	return grants
 }
 
 // Operator returns the operator.
@@ -78,7 +89,7 @@ func (s *Stack) As(id, workspace string) *Client {
 
 // NewIdentity adds an identity to the access file, and waits until every
 // running process knows it.
-func (s *Stack) NewIdentity(t testing.TB, path, role string, workspaces ...string) *Client {
+func (s *Stack) NewIdentity(t testing.TB, path string, role access.Role, workspaces ...string) *Client {
 	t.Helper()
 	s.EditAccess(t, func(grants []Grant) []Grant {
 		return append(grants, Grant{ID: ID(path), Role: role, Workspaces: workspaces})

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 	"google.golang.org/grpc"
 
+	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/githubsim"
 	"github.com/lumen/lumen/internal/localstack"
 	"github.com/lumen/lumen/internal/localstack/child"
@@ -24,7 +25,7 @@ import (
 type Service = localstack.Service
 
 // Grant is one entry of the access file.
-type Grant = localstack.Grant
+type Grant = access.Entry
 
 // The services.
 const (
@@ -99,7 +100,7 @@ func Start(t testing.TB, o Options) *Stack {
 	s.Postgres = s.openPostgres(t, o.OwnPostgres)
 
 	config := localstack.Config{
-		Dir: s.Dir, Postgres: s.Postgres, Grants: slices.Concat(localstack.UsualGrants(o.Workspaces...), o.Grants),
+		Dir: s.Dir, Postgres: s.Postgres, Grants: slices.Concat(usualGrants(o.Workspaces), o.Grants),
 		Replicas: map[Service]int{}, Flags: map[Service][]string{Egress: s.egressFlags(t, o)}, Env: o.Env, Link: o.Link,
 	}
 	if slices.Contains(o.Services, GitHub) {

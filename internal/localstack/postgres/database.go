@@ -6,11 +6,16 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	deploy "github.com/lumen/lumen/deploy/postgres"
 )
 
 // Role is one of the roles that Lumen's migrations expect.
@@ -22,8 +27,6 @@ const (
 	Catalog Role = "catalog"
 	Policy  Role = "policy"
 )
-
-func roles() []Role { return []Role{Owner, Catalog, Policy} }
 
 // Secret stands for one database: its name and its passwords derive from it.
 type Secret string
@@ -54,40 +57,34 @@ func (s *Server) Database(ctx context.Context, secret Secret) (*Database, error)
 	return d, nil
 }
 
-// Every name and password in these statements is a constant or hex digits.
+// create prepares the database as a deployment does. Every name and password in
+// its statements is a constant or hex digits.
 func (d *Database) create(ctx context.Context) error {
-	conn, err := pgx.Connect(ctx, d.server.URL())
+	err := run(ctx, d.server.URL(), "CREATE DATABASE "+d.Name+" TEMPLATE template0 ENCODING 'UTF8'")
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || refusal.Code != pgerrcode.DuplicateDatabase) {
+		return err
+	}
+	var logins strings.Builder
+	for _, role := range []Role{Owner, Catalog, Policy} {
+		fmt.Fprintf(&logins, `
+			DO $$ BEGIN CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s' IN ROLE lumen_%[3]s; EXCEPTION WHEN duplicate_object THEN END $$;
+			ALTER ROLE %[1]s SET role = lumen_%[3]s;`, d.login(role), d.password(role), role)
+	}
+	return run(ctx, d.SuperuserURL(), deploy.Roles, logins.String())
+}
+
+func run(ctx context.Context, url string, statements ...string) error {
+	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(ctx)
-
-	var setup strings.Builder
-	setup.WriteString("SELECT pg_advisory_xact_lock(hashtext('lumen roles'));")
-	for _, role := range roles() {
-		for _, statement := range []string{
-			fmt.Sprintf("CREATE ROLE lumen_%s NOLOGIN", role),
-			fmt.Sprintf("CREATE ROLE %s LOGIN PASSWORD '%s' IN ROLE lumen_%s", d.login(role), d.password(role), role),
-		} {
-			fmt.Fprintf(&setup, "DO $$ BEGIN %s; EXCEPTION WHEN duplicate_object THEN END $$;", statement)
-		}
-		fmt.Fprintf(&setup, "ALTER ROLE %s SET role = lumen_%s;", d.login(role), role)
-	}
-	if _, err := conn.Exec(ctx, setup.String()); err != nil {
-		return err
-	}
-
-	var exists bool
-	if err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_database WHERE datname = $1)", d.Name).Scan(&exists); err != nil {
-		return err
-	}
-	if !exists {
-		if _, err := conn.Exec(ctx, "CREATE DATABASE "+d.Name+" OWNER lumen_owner TEMPLATE template0 ENCODING 'UTF8'"); err != nil {
+	for _, statement := range statements {
+		if _, err := conn.Exec(ctx, statement); err != nil {
 			return err
 		}
 	}
-	_, err = conn.Exec(ctx, fmt.Sprintf("REVOKE ALL ON DATABASE %[1]s FROM PUBLIC; GRANT CONNECT ON DATABASE %[1]s TO lumen_catalog, lumen_policy", d.Name))
-	return err
+	return nil
 }
 
 func (d *Database) login(role Role) string    { return d.Name + "_" + string(role) }
@@ -119,14 +116,6 @@ func (d *Database) at() *url.URL {
 
 // Drop removes the database and its logins.
 func (d *Database) Drop(ctx context.Context) error {
-	conn, err := pgx.Connect(ctx, d.server.URL())
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, "DROP DATABASE IF EXISTS "+d.Name+" WITH (FORCE)"); err != nil {
-		return err
-	}
-	_, err = conn.Exec(ctx, fmt.Sprintf("DROP ROLE IF EXISTS %s, %s, %s", d.login(Owner), d.login(Catalog), d.login(Policy)))
-	return err
+	return run(ctx, d.server.URL(), "DROP DATABASE IF EXISTS "+d.Name+" WITH (FORCE)",
+		fmt.Sprintf("DROP ROLE IF EXISTS %s, %s, %s", d.login(Owner), d.login(Catalog), d.login(Policy)))
 }

@@ -16,8 +16,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/lumen/lumen/internal/localstack/child"
 )
 
@@ -163,11 +161,7 @@ func (s *Server) Restart(ctx context.Context) error {
 func (s *Server) ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	conn, err := pgx.Connect(ctx, s.URL())
-	if err != nil {
-		return err
-	}
-	return conn.Close(ctx)
+	return run(ctx, s.URL())
 }
 
 // URL returns the superuser's URL.
