@@ -33,7 +33,7 @@ func newConn(ctx context.Context, p *pool, secured *tls.Conn) (*conn, error) {
 	w := newWire(secured, p.network)
 	transport := &http.Transport{
 		DialTLSContext:         func(context.Context, string, string) (net.Conn, error) { return w, nil },
-		MaxResponseHeaderBytes: p.network.limits.HeaderBytes,
+		MaxResponseHeaderBytes: int64(p.network.limits.HeaderBytes),
 	}
 	client, err := transport.NewClientConn(ctx, "https", p.origin.String())
 	if err != nil {
@@ -53,7 +53,7 @@ func (c *conn) do(ctx context.Context, req *http.Request) (*http.Response, error
 	}
 	// The request gets no context of its own: cancelling closes the connection,
 	// until the body's reader has what it wants.
-	b := &body{conn: c, ctx: ctx, left: c.pool.network.limits.ResponseBytes}
+	b := &body{conn: c, ctx: ctx, left: int64(c.pool.network.limits.ResponseBytes)}
 	b.detach = context.AfterFunc(ctx, c.close)
 	req = req.WithContext(context.Background())
 	req.Header["User-Agent"] = c.pool.network.userAgent
@@ -91,7 +91,7 @@ func (c *conn) explain(ctx context.Context, err error, inHeaders bool) error {
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "time ran out while waiting for %s", host)
 	case seen.silent:
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "%s sent nothing for %s (--idle-timeout)", host, limits.Idle)
-	case inHeaders && seen.read >= limits.HeaderBytes:
+	case inHeaders && seen.read >= int64(limits.HeaderBytes):
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "%s sent more than %d bytes of headers (--max-header-bytes)", host, limits.HeaderBytes)
 	case seen.broken || seen.read == 0 || netErr:
 		why = fault.New(corev1.Reason_REASON_RESPONSE_LOST, "the connection to %s ended before its answer did", host)

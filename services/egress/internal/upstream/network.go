@@ -24,9 +24,9 @@ import (
 type Limits struct {
 	Calls inflight.Limits
 	// HeaderBytes bounds a response's status line and headers.
-	HeaderBytes int64
+	HeaderBytes int
 	// ResponseBytes bounds a response's body, after decompression.
-	ResponseBytes int64
+	ResponseBytes int
 	// Connect bounds a lookup, a connection and its TLS handshake together.
 	Connect time.Duration
 	// Idle is the longest that a server may send nothing.
@@ -78,8 +78,11 @@ func (n *Network) Close() {
 	n.prune(time.Now().Add(n.limits.Pin))
 }
 
-// Connections returns how many are open, and how many have ever been opened.
-func (n *Network) Connections() (open, dialled int64) { return n.open.Load(), n.dialled.Load() }
+// Open returns how many connections are open.
+func (n *Network) Open() int64 { return n.open.Load() }
+
+// Dialled returns how many connections have ever been opened.
+func (n *Network) Dialled() int64 { return n.dialled.Load() }
 
 // Endpoint is a URL that passed every rule that needs no lookup.
 type Endpoint struct {
