@@ -68,25 +68,39 @@ func (a *Attempt) Tools() []Tool {
 
 // Status is how an attempt stands.
 type Status struct {
-	// Budget is how many calls it may send, and CallsUsed how many it has sent.
-	Budget, CallsUsed int64
+	// Options are what it was composed with, defaults filled in.
+	Options
+	// CallsUsed is how much of the budget it has spent.
+	CallsUsed int64
 	// Deadline is when it expires.
 	Deadline time.Time
 	// Outdated says that an attempt composed now would have other tools or skills.
 	Outdated bool
 }
 
-// Status asks policy how the attempt stands.
+// Status asks policy how the attempt stands. If the error is ErrStopped, the
+// Status is the attempt's final one.
 func (a *Attempt) Status(ctx context.Context) (Status, error) {
 	renewed, err := a.renew(ctx)
-	if err != nil {
+	record := renewed.GetAttempt()
+	if errors.Is(err, ErrStopped) {
+		c := a.client
+		final, getErr := invoke(ctx, c, c.policy.GetAttempt, &policyv1.GetAttemptRequest{Workspace: c.workspace, AttemptId: a.id})
+		if getErr != nil {
+			return Status{}, getErr
+		}
+		record = final.GetAttempt()
+	} else if err != nil {
 		return Status{}, err
 	}
-	record := renewed.GetAttempt()
+	deadline := record.GetDeadline().AsTime()
 	return Status{
-		Budget: record.GetBudget(), CallsUsed: record.GetCallsUsed(),
-		Deadline: record.GetDeadline().AsTime(), Outdated: renewed.GetManifestOutdated(),
-	}, nil
+		Options: Options{
+			OnBehalfOf: record.GetOnBehalfOf(), Task: record.GetTask(), Budget: record.GetBudget(),
+			Timeout: deadline.Sub(record.GetCreateTime().AsTime()).Round(time.Millisecond), Planning: record.GetPlanning(),
+		},
+		CallsUsed: record.GetCallsUsed(), Deadline: deadline, Outdated: renewed.GetManifestOutdated(),
+	}, err
 }
 
 // Done is closed once the attempt is known to have stopped. A cancellation from

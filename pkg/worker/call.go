@@ -76,6 +76,16 @@ func (a *Attempt) TryCall(ctx context.Context, call Call) (Result, error) {
 	return conclude(call, op, err)
 }
 
+// Wait blocks until the operation of an ErrPending is neither awaiting approval
+// nor in flight. It sends nothing: repeat the call for that, and for its outcome.
+func (a *Attempt) Wait(ctx context.Context, op *corev1.Operation) error {
+	if _, err := a.await(ctx, op, nil); err != nil {
+		_, err = conclude(Call{Key: op.GetIdempotencyKey()}, op, err)
+		return err
+	}
+	return nil
+}
+
 func keyed(call Call) Call {
 	if call.Key == "" {
 		call.Key = rand.Text()

@@ -20,7 +20,7 @@ import (
 func Commands(a *app.App) []*cobra.Command {
 	attempt := &cobra.Command{Use: "attempt", Short: "Start, end and inspect runs of an agent"}
 	attempt.AddCommand(startCommand(a), endCommand(a))
-	return []*cobra.Command{attempt, callCommand(a)}
+	return []*cobra.Command{attempt, callCommand(a), mcpCommand(a)}
 }
 
 // A person at a terminal would rather hear of an outage than wait it out.

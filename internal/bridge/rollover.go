@@ -1,0 +1,189 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"time"
+
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/pkg/worker"
+)
+
+const (
+	checkInterval = 2 * time.Second
+	// An attempt is replaced in the last fifth of its time, or its last minutes.
+	marginDivisor = 5
+	maxMargin     = 5 * time.Minute
+)
+
+// run is one attempt as the bridge serves it.
+type run struct {
+	attempt *worker.Attempt
+	tools   map[string]offered
+	keys    *keyring
+}
+
+// begin resumes the attempt id, or starts a new one if id is empty.
+func (b *Bridge) begin(ctx context.Context, id string, options worker.Options) (r *run, err error) {
+	r = &run{}
+	if id == "" {
+		r.attempt, err = b.config.Client.Start(ctx, options)
+	} else {
+		r.attempt, err = b.config.Client.Resume(ctx, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.tools, err = offer(r.attempt.Tools())
+	if err == nil && b.config.Skills != "" {
+		err = r.attempt.Materialize(ctx, b.config.Skills)
+	}
+	if err == nil {
+		r.keys, err = openKeyring(filepath.Join(b.config.StateDir, url.PathEscape(r.attempt.ID())+".calls"))
+	}
+	if err != nil && id == "" {
+		err = errors.Join(err, r.attempt.End(ctx))
+	}
+	return r, err
+}
+
+func (b *Bridge) end(ctx context.Context, r *run) {
+	if err := errors.Join(r.attempt.End(ctx), r.keys.discard()); err != nil {
+		b.config.Log.Warn("cannot end an attempt; it will expire", "attempt", r.attempt.ID(), "error", err)
+	}
+}
+
+// verdict is what an attempt's status calls for.
+type verdict int
+
+const (
+	stay verdict = iota
+	roll
+	// halt is for an attempt that someone stopped on purpose.
+	halt
+)
+
+// judge never lets a rollover get round a cancellation or a spent budget. err
+// is what Attempt.Status returned.
+func judge(status worker.Status, err error, now time.Time) verdict {
+	switch {
+	case errors.Is(err, worker.ErrStopped) && !ranOutOfTime(err):
+		return halt
+	case err != nil && !ranOutOfTime(err), status.CallsUsed >= status.Budget:
+		return stay
+	case err != nil, status.Outdated, status.Deadline.Sub(now) < min(status.Timeout/marginDivisor, maxMargin):
+		return roll
+	}
+	return stay
+}
+
+func ranOutOfTime(err error) bool {
+	e, ok := errors.AsType[*worker.Error](err)
+	return ok && e.Outcome == worker.ErrStopped && e.Reason == corev1.Reason_REASON_ATTEMPT_EXPIRED
+}
+
+// outlives reports whether the bridge goes on after e stopped a call of r.
+func (b *Bridge) outlives(r *run, e *worker.Error) bool {
+	if !b.config.Rollover || !ranOutOfTime(e) {
+		return false
+	}
+	status, err := r.attempt.Status(b.serving)
+	return r != b.active() || judge(status, err, time.Now()) == roll
+}
+
+func (b *Bridge) supervise() {
+	defer close(b.supervised)
+	var tick <-chan time.Time
+	var stopped <-chan struct{}
+	if b.config.Rollover {
+		tick = time.Tick(checkInterval)
+	} else {
+		stopped = b.active().attempt.Done()
+	}
+	for why := error(nil); ; {
+		select {
+		case <-b.serving.Done():
+			return
+		case <-stopped:
+			why = b.active().attempt.Err()
+		case <-tick:
+			why = b.check(b.serving)
+		}
+		if why != nil {
+			b.config.Log.Warn("no further call will be sent; start the bridge again for a new attempt", "cause", why)
+			return
+		}
+	}
+}
+
+// check rolls over if it is time to. An error means that the bridge has halted.
+func (b *Bridge) check(ctx context.Context) error {
+	if err := b.sweep(ctx); err != nil {
+		return err
+	}
+	current := b.active()
+	status, err := current.attempt.Status(ctx)
+	switch judge(status, err, time.Now()) {
+	case halt:
+		return b.halt(ctx, err)
+	case stay:
+		if ranOutOfTime(err) {
+			return err
+		}
+		return nil
+	}
+	next, err := b.begin(ctx, "", status.Options)
+	if err != nil {
+		b.config.Log.Warn("cannot roll over yet", "error", err)
+		return nil
+	}
+	// The old attempt may have been cancelled or spent while the new one started.
+	if status, err = current.attempt.Status(ctx); judge(status, err, status.Deadline) != roll {
+		b.end(ctx, next)
+		return nil
+	}
+	b.publish(next)
+	return b.sweep(ctx)
+}
+
+// sweep ends each replaced attempt once its calls have been answered. Until
+// then, cancelling it counts as cancelling the bridge's work.
+func (b *Bridge) sweep(ctx context.Context) error {
+	b.mu.Lock()
+	retired := slices.Clone(b.retired)
+	b.mu.Unlock()
+	for _, r := range retired {
+		status, err := r.attempt.Status(ctx)
+		if judge(status, err, time.Now()) == halt {
+			return b.halt(ctx, err)
+		}
+		if ranOutOfTime(err) || err == nil && r.keys.empty() {
+			b.mu.Lock()
+			b.retired = slices.DeleteFunc(b.retired, func(other *run) bool { return other == r })
+			b.mu.Unlock()
+			b.end(ctx, r)
+		}
+	}
+	return nil
+}
+
+// halt stops the bridge's other attempts, because one was stopped on purpose.
+// If policy cannot be told, it returns nil, and the next check tries again.
+func (b *Bridge) halt(ctx context.Context, why error) error {
+	b.mu.Lock()
+	runs := append(slices.Clone(b.retired), b.current)
+	b.mu.Unlock()
+	for _, r := range runs {
+		// One that has stopped already may now belong to a bridge that resumed it.
+		if r.attempt.Err() != nil {
+			continue
+		}
+		if err := b.config.Client.Cancel(ctx, r.attempt.ID(), "another attempt of the same bridge was stopped"); errors.Is(err, worker.ErrUnavailable) {
+			return nil
+		}
+	}
+	return why
+}
