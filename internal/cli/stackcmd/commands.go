@@ -8,4 +8,4 @@ import (
 )
 
 // Commands returns the package's top-level commands.
-func Commands(*app.App) []*cobra.Command { return nil }
+func Commands(a *app.App) []*cobra.Command { return []*cobra.Command{devCommand(a), pkiCommand(a)} }

@@ -46,6 +46,8 @@ type Download struct {
 	Mirror string
 	// Cache is the folder that keeps it; empty for the user's cache folder.
 	Cache string
+	// Announce, if set, is called before a download starts.
+	Announce func()
 }
 
 // Binaries returns the folder of the downloaded programs, fetching them once.
@@ -58,6 +60,9 @@ func (d Download) Binaries() (string, error) {
 	bin := filepath.Join(home, "bin")
 	if complete(bin) {
 		return bin, nil
+	}
+	if d.Announce != nil {
+		d.Announce()
 	}
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return "", err
