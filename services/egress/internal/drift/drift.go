@@ -110,9 +110,9 @@ func diff(changes, path []string, was, is jsontext.Value, r role) []string {
 	}
 	var before, after map[string]jsontext.Value
 	switch {
-	case was == nil:
+	case len(was) == 0:
 		return append(changes, fmt.Sprintf("%s was added as %s", place, short(is)))
-	case is == nil:
+	case len(is) == 0:
 		return append(changes, place+" was removed")
 	case len(path) == maxChangeDepth || json.Unmarshal(was, &before) != nil || json.Unmarshal(is, &after) != nil || before == nil || after == nil:
 		return append(changes, fmt.Sprintf("%s was %s and is %s", place, short(was), short(is)))
