@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/pluginproto"
+	"github.com/lumen/lumen/pkg/agentplugin"
+	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/services/catalog/internal/store"
+)
+
+// admission is one import of any kind, from its header to its receipt.
+type admission struct {
+	h       *Handler
+	by      store.Import
+	working bool
+}
+
+// admit checks a source, and takes a place until release. It never waits: an
+// unread upload would stall the other streams of its connection.
+func (h *Handler) admit(ctx context.Context, source *catalogv1.Source) (*admission, error) {
+	if err := sourceOf(source).Validate(); err != nil {
+		return nil, pluginproto.Fault(err)
+	}
+	caller := access.CallerOf(ctx)
+	if _, err := caller.Scope(source.GetWorkspace()); err != nil {
+		return nil, err
+	}
+	if !h.uploads.TryAcquire(1) {
+		return nil, fault.New(corev1.Reason_REASON_BUSY, "the catalog has as many imports in progress as its --max-uploads allows; try again shortly")
+	}
+	return &admission{h: h, by: store.Import{By: caller.ID, Workspace: source.GetWorkspace()}}, nil
+}
+
+func sourceOf(source *catalogv1.Source) agentplugin.Source {
+	return agentplugin.Source{Name: source.GetName(), Revision: source.GetRevision()}
+}
+
+// work waits, once the upload is in, for a turn to parse it.
+func (a *admission) work(ctx context.Context) error {
+	err := a.h.working.Acquire(ctx, 1)
+	a.working = err == nil
+	return err
+}
+
+func (a *admission) release() {
+	if a.working {
+		a.h.working.Release(1)
+	}
+	a.h.uploads.Release(1)
+}
+
+// record fills in the summary's counts and hosts, and stores the version.
+func (a *admission) record(ctx context.Context, d store.Draft) (*catalogv1.Receipt, error) {
+	v, summary := d.Version, d.Version.GetSummary()
+	summary.SkillCount, summary.ToolCount, summary.Hosts = int32(len(v.GetSkills())), int32(len(v.GetTools())), hosts(v)
+	created, err := a.h.store.Save(ctx, d, a.by)
+	if err != nil {
+		return nil, err
+	}
+	a.h.log.InfoContext(ctx, "imported", "extension", summary.GetExtension(), "version_digest", summary.GetVersionDigest(),
+		"workspace", a.by.Workspace, "caller", a.by.By, "created", created)
+	receipt := &catalogv1.Receipt{
+		Extension: summary.GetExtension(), VersionDigest: summary.GetVersionDigest(),
+		ArchiveDigest: v.GetArchiveDigest(), DiscoveryDigest: v.GetDiscoveryDigest(),
+		Status: summary.GetStatus(), Layout: summary.GetLayout(), Created: created,
+		SkillCount: summary.GetSkillCount(), ServerCount: int32(len(v.GetServers())), ToolCount: summary.GetToolCount(),
+		FindingCounts: map[string]int32{},
+	}
+	for _, f := range v.GetFindings() {
+		receipt.FindingCounts[f.GetCode()]++
+	}
+	return receipt, nil
+}
+
+func hosts(v *catalogv1.Version) []string {
+	var all []string
+	for _, s := range v.GetServers() {
+		all = append(all, s.GetHost())
+	}
+	for _, t := range v.GetTools() {
+		all = append(all, t.GetHost())
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
