@@ -1,0 +1,65 @@
+package chaos
+
+import (
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/harness"
+)
+
+// readLedger completes the history, through the auditor's RPCs.
+func (r *run) readLedger() {
+	t, auditor := r.t, r.stack.Auditor()
+	// A stopped caller's last Begin may still commit. After a lease it has lapsed too.
+	time.Sleep(lease)
+	for deadline := time.Now().Add(10 * lease); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		inFlight := harness.Ask(t, auditor.Audit.ListOperations, &policyv1.ListOperationsRequest{States: []corev1.OperationState{dispatched}, PageSize: 1})
+		if len(inFlight.GetOperations()) == 0 {
+			break
+		}
+	}
+	for _, p := range r.stack.Processes() {
+		if !p.Running() {
+			t.Error(p.Exit())
+		}
+	}
+
+	h := &r.history
+	for request := (&policyv1.ListOperationsRequest{PageSize: 500}); ; {
+		page := harness.Ask(t, auditor.Audit.ListOperations, request)
+		h.Operations = append(h.Operations, page.GetOperations()...)
+		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+			break
+		}
+	}
+	// A listing has no arguments or results.
+	var reads errgroup.Group
+	reads.SetLimit(16)
+	for i, op := range h.Operations {
+		reads.Go(func() error {
+			whole, err := auditor.Audit.GetOperation(t.Context(), &policyv1.GetOperationRequest{OperationId: op.GetId()})
+			h.Operations[i] = whole.GetOperation()
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	h.Audit = r.stack.AuditEvents(t, &policyv1.ReadAuditRequest{})
+
+	// The reviewer's own figure stands; the ledger's serves for a grant whose answer was lost.
+	for request := (&policyv1.ListStandingApprovalsRequest{IncludeInactive: true, PageSize: 500}); ; {
+		page := harness.Ask(t, auditor.Approvals.ListStandingApprovals, request)
+		for _, standing := range page.GetStandingApprovals() {
+			if _, known := h.Standing[standing.GetId()]; !known {
+				h.Standing[standing.GetId()] = standing.GetMaxCalls()
+			}
+		}
+		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+			break
+		}
+	}
+}
