@@ -49,9 +49,6 @@ func Parse(data []byte) (*Session, error) {
 	return &Session{credential: c, slots: map[Scope]*slot{}}, nil
 }
 
-// Configured reports whether the file held a credential.
-func (s *Session) Configured() bool { return !s.credential.IsZero() }
-
 func (s *Session) slot(scope Scope) *slot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,7 +60,7 @@ func (s *Session) slot(scope Scope) *slot {
 
 // Token returns a token for the scope, and mints one on line if need be.
 func (s *Session) Token(ctx context.Context, line *rest.Line, scope Scope) (credential.Secret, error) {
-	if !s.Configured() {
+	if s.credential.IsZero() {
 		return credential.Secret{}, fault.New(corev1.Reason_REASON_GITHUB_CREDENTIAL_REJECTED, "the connector has no GitHub credential; an operator must write its --credential-file")
 	}
 	if s.credential.App == nil {

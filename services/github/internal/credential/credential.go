@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/rsa"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"time"
@@ -43,6 +44,8 @@ func Parse(data []byte) (Credential, error) {
 	// The library's errors quote what they could not read, so none is passed on.
 	if err := decoder.Decode(&f); errors.Is(err, io.EOF) {
 		return Credential{}, nil
+	} else if at, ok := errors.AsType[*yaml.LoadError](err); ok {
+		return Credential{}, fmt.Errorf("line %d is not in the expected form: %w", at.Mark.Line, errForm)
 	} else if err != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
 		return Credential{}, errForm
 	}

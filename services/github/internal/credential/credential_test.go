@@ -69,6 +69,8 @@ func TestMistakesAreNamedWithoutQuotingTheFile(t *testing.T) {
 		"token: *CANARY":                         "token: TOKEN",
 		"token: " + canary + "\n" + app:          "either",
 		"token: " + canary + "\n---\n" + app:     "one YAML document",
+		"app_id: 1\nprivate-key: " + canary:      "line 2 is not",
+		"app_id: 1\n\tx: " + canary:              "line 2 is not",
 		"app_id: 1":                              "private_key",
 		"token: Bearer " + canary:                "one word",
 		"token: ghp_CANARY0123456789":            "acts as a person",
