@@ -15,9 +15,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/lumen/lumen/internal/address/fakenet"
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/services/egress/internal/guard"
-	"github.com/lumen/lumen/services/egress/internal/guard/guardtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -37,7 +37,7 @@ func dial(ctx context.Context, g *guard.Guard, endpoint string) (*tls.Conn, erro
 	return pin.Dial(ctx)
 }
 
-func over(network *guardtest.Network, roots *x509.CertPool, routes guard.Routes) *guard.Guard {
+func over(network *fakenet.Network, roots *x509.CertPool, routes guard.Routes) *guard.Guard {
 	return guard.New(guard.System{Resolver: network, Dialer: network, Roots: roots}, routes)
 }
 
@@ -71,7 +71,7 @@ func TestAnyAnswerThatIsNotPublicRefusesTheHostWithoutADial(t *testing.T) {
 		"::ffff:192.168.0.9": "private", "64:ff9b::a00:1": "NAT64", "2002:a00:1::": "6to4", "2a00::1%eth0": "zone",
 	} {
 		for _, answers := range [][]string{{bad}, {public4, bad}, {bad, public6}} {
-			network := &guardtest.Network{Answers: [][]string{answers}}
+			network := &fakenet.Network{Answers: [][]string{answers}}
 			_, err := dial(t.Context(), over(network, nil, nil), "https://mcp.example.com/")
 			want(t, err, "ADDRESS_REFUSED", "mcp.example.com", rule)
 			if dials := network.Dials(); len(dials) > 0 {
@@ -82,14 +82,14 @@ func TestAnyAnswerThatIsNotPublicRefusesTheHostWithoutADial(t *testing.T) {
 }
 
 func TestARefusalKeepsThePrivateAddressFromTheCaller(t *testing.T) {
-	_, err := dial(t.Context(), over(&guardtest.Network{Answers: [][]string{{"10.1.2.3"}}}, nil, nil), "https://mcp.example.com/")
+	_, err := dial(t.Context(), over(&fakenet.Network{Answers: [][]string{{"10.1.2.3"}}}, nil, nil), "https://mcp.example.com/")
 	if why := fault.From(err); strings.Contains(why.Message, "10.1.2.3") || !strings.Contains(why.Unwrap().Error(), "10.1.2.3") {
 		t.Errorf("message %q, for the log %q", why.Message, why.Unwrap())
 	}
 }
 
 func TestARefusedURLIsNeitherLookedUpNorDialled(t *testing.T) {
-	network := &guardtest.Network{Answers: [][]string{{public4}}}
+	network := &fakenet.Network{Answers: [][]string{{public4}}}
 	for _, endpoint := range []string{
 		"http://mcp.example.com/", "https://user@mcp.example.com/", "https://localhost/", "https://db.internal/", "https://10.0.0.1/",
 		"https://2130706433/", "https://0x7f.1/", "https://[::ffff:10.0.0.1]/", "https://[fe80::1%25eth0]/",
@@ -103,7 +103,7 @@ func TestARefusedURLIsNeitherLookedUpNorDialled(t *testing.T) {
 }
 
 func TestAnEmptyAnswerIsNotDialled(t *testing.T) {
-	network := &guardtest.Network{Answers: [][]string{{}}}
+	network := &fakenet.Network{Answers: [][]string{{}}}
 	_, err := dial(t.Context(), over(network, nil, nil), "https://mcp.example.com/")
 	want(t, err, "UPSTREAM_UNREACHABLE", "no address was found")
 	if len(network.Dials()) > 0 {
@@ -120,7 +120,7 @@ func TestOnlyJudgedAddressesAreDialledInTurn(t *testing.T) {
 		{"https://mcp.example.com:8443/", []string{public4}, []string{"mcp.example.com."}, []string{"11.0.0.1:8443"}},
 		{"https://[2a00::1]/", nil, nil, []string{"[2a00::1]:443"}},
 	} {
-		network := &guardtest.Network{Answers: [][]string{c.answers, {"10.0.0.1"}}}
+		network := &fakenet.Network{Answers: [][]string{c.answers, {"10.0.0.1"}}}
 		_, err := dial(t.Context(), over(network, nil, nil), c.endpoint)
 		want(t, err, "UPSTREAM_UNREACHABLE")
 		if !slices.Equal(network.Lookups(), c.lookups) || !slices.Equal(network.Dials(), c.dials) {
@@ -131,7 +131,7 @@ func TestOnlyJudgedAddressesAreDialledInTurn(t *testing.T) {
 
 func TestAPinStartsWithTheAddressThatWorkedUnderTheHostsName(t *testing.T) {
 	server, roots := serve(t)
-	network := &guardtest.Network{Answers: [][]string{{other4, public4}, {"10.0.0.1"}}, Servers: map[string]string{public4 + ":443": server}}
+	network := &fakenet.Network{Answers: [][]string{{other4, public4}, {"10.0.0.1"}}, Servers: map[string]string{public4 + ":443": server}}
 	_, origin, _ := guard.Parse("https://mcp.example.com/")
 	pin, err := over(network, roots, nil).Pin(t.Context(), origin)
 	want(t, err, "")
@@ -150,7 +150,7 @@ func TestAPinStartsWithTheAddressThatWorkedUnderTheHostsName(t *testing.T) {
 
 func TestACertificateForAnotherNameOrAuthorityIsRefused(t *testing.T) {
 	server, roots := serve(t)
-	network := &guardtest.Network{Answers: [][]string{{public4}}, Servers: map[string]string{public4 + ":443": server}}
+	network := &fakenet.Network{Answers: [][]string{{public4}}, Servers: map[string]string{public4 + ":443": server}}
 	_, err := dial(t.Context(), over(network, roots, nil), "https://mcp.example.org/")
 	want(t, err, "UPSTREAM_TLS", "not mcp.example.org")
 	_, err = dial(t.Context(), over(network, x509.NewCertPool(), nil), "https://mcp.example.com/")
@@ -159,7 +159,7 @@ func TestACertificateForAnotherNameOrAuthorityIsRefused(t *testing.T) {
 
 func TestCancellingEndsALookupOrADial(t *testing.T) {
 	entered := make(chan struct{})
-	for activity, network := range map[string]*guardtest.Network{
+	for activity, network := range map[string]*fakenet.Network{
 		"looking up": {StallLookup: entered},
 		"connecting": {StallDial: entered, Answers: [][]string{{public4, other4}}},
 	} {
@@ -175,7 +175,7 @@ func TestCancellingEndsALookupOrADial(t *testing.T) {
 
 func TestWithRoutesNoNameIsLookedUpAndNoOtherHostIsDialled(t *testing.T) {
 	server, roots := serve(t)
-	network := &guardtest.Network{Answers: [][]string{{public4}}, Servers: map[string]string{server: server}}
+	network := &fakenet.Network{Answers: [][]string{{public4}}, Servers: map[string]string{server: server}}
 	g := over(network, roots, guard.Routes{"mcp.example.com": netip.MustParseAddrPort(server)})
 	conn, err := dial(t.Context(), g, "https://MCP.example.com/")
 	want(t, err, "")

@@ -16,9 +16,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/lumen/lumen/internal/address/fakenet"
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/services/egress/internal/guard"
-	"github.com/lumen/lumen/services/egress/internal/guard/guardtest"
 	"github.com/lumen/lumen/services/egress/internal/upstream"
 	"github.com/lumen/lumen/services/egress/internal/upstream/upstreamtest"
 )
@@ -67,11 +67,11 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 // pinned returns a Network over a fake resolver, whose one public address stands for handler.
-func pinned(t *testing.T, limits upstream.Limits, handler http.HandlerFunc, answers ...[]string) (*upstream.Network, *guardtest.Network, *httptest.Server) {
+func pinned(t *testing.T, limits upstream.Limits, handler http.HandlerFunc, answers ...[]string) (*upstream.Network, *fakenet.Network, *httptest.Server) {
 	server := httptest.NewTLSServer(handler)
 	roots := x509.NewCertPool()
 	roots.AddCert(server.Certificate())
-	fake := &guardtest.Network{Answers: answers, Servers: map[string]string{"11.0.0.1:443": server.Listener.Addr().String()}}
+	fake := &fakenet.Network{Answers: answers, Servers: map[string]string{"11.0.0.1:443": server.Listener.Addr().String()}}
 	network := upstream.New(guard.New(guard.System{Resolver: fake, Dialer: fake, Roots: roots}, nil), limits, func(guard.Origin) bool { return true }, "test")
 	t.Cleanup(func() { network.Close(); server.Close() })
 	return network, fake, server

@@ -1,6 +1,6 @@
-// Package guardtest is a network for tests of the guard, in which no name is
+// Package fakenet is a network for tests of the guard, in which no name is
 // looked up and no socket is opened to an address that the guard hands over.
-package guardtest
+package fakenet
 
 import (
 	"context"
