@@ -23,7 +23,7 @@ import (
 type rejection struct {
 	why        *fault.Error
 	status     int
-	code       int64
+	said       rpcError // zero if it sent no JSON-RPC error
 	retryAfter time.Duration
 }
 
@@ -31,7 +31,7 @@ func (r *rejection) Error() string { return r.why.Error() }
 func (r *rejection) Unwrap() error { return r.why }
 
 func (r *rejection) unknownMethod() bool {
-	return r.code == codeMethodNotFound ||
+	return r.said.Code == codeMethodNotFound ||
 		r.status == http.StatusBadRequest || r.status == http.StatusNotFound || r.status == http.StatusMethodNotAllowed
 }
 
@@ -132,8 +132,8 @@ func (s *Session) readStatus(id uint64, method string, resp *http.Response) (jso
 	case status == http.StatusNotFound && s.Stateful():
 		r.why = fault.New(corev1.Reason_REASON_SESSION_EXPIRED, "%s no longer knows the session, and did not act; call again with a new key to open another", s.endpoint.Host())
 	case said.Error != nil:
-		r.code = said.Error.Code
-		why.Message += fmt.Sprintf(" to %s, with error %d: %.500q", method, r.code, said.Error.Message)
+		r.said = *said.Error
+		why.Message += fmt.Sprintf(" to %s, with error %d: %.500q", method, r.said.Code, r.said.Message)
 	case why.Reason == corev1.Reason_REASON_UPSTREAM_ERROR:
 		why.Message += " to " + method
 	}
@@ -151,7 +151,7 @@ func (s *Session) settle(method string, m *message) (jsontext.Value, error) {
 	if m.Error.Code == codeInternal && method == methodCall {
 		why.Message += "; the tool may have done part of its work"
 	}
-	return nil, &rejection{why: why, code: m.Error.Code}
+	return nil, &rejection{why: why, said: *m.Error}
 }
 
 func (s *Session) readBody(resp *http.Response) ([]message, error) {

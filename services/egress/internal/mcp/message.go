@@ -35,8 +35,9 @@ type message struct {
 }
 
 type rpcError struct {
-	Code    int64  `json:"code"`
-	Message string `json:"message"`
+	Code    int64          `json:"code"`
+	Message string         `json:"message"`
+	Data    jsontext.Value `json:"data"`
 }
 
 // answers reports whether m is the response to the request with this ID. A

@@ -68,7 +68,7 @@ var errStatelessOnly = errors.New("the server speaks only " + stateless)
 
 func mayBeStateless(err error) bool {
 	r, ok := errors.AsType[*rejection](err)
-	return ok && (r.unknownMethod() || r.code == codeUnsupportedVersion) || errors.Is(err, errStatelessOnly)
+	return ok && (r.unknownMethod() || r.said.Code == codeUnsupportedVersion) || errors.Is(err, errStatelessOnly)
 }
 
 func (s *Session) initialize(ctx context.Context) error {
@@ -94,7 +94,18 @@ func (s *Session) discover(ctx context.Context) error {
 	var result struct {
 		Revisions []string `json:"supportedVersions"`
 	}
-	if err := ask(ctx, s, "server/discover", "", &result); err != nil {
+	err := ask(ctx, s, "server/discover", "", &result)
+	if r, ok := errors.AsType[*rejection](err); ok && r.said.Code == codeUnsupportedVersion {
+		// The refusal lists what the server speaks, and a client is to try again with one of those.
+		var data struct {
+			Supported []string `json:"supported"`
+		}
+		if decode(r.said.Data, &data) != nil || !slices.Contains(data.Supported, stateless) {
+			return s.unsupported(strings.Join(data.Supported, ", "))
+		}
+		err = ask(ctx, s, "server/discover", "", &result)
+	}
+	if err != nil {
 		return err
 	}
 	if !slices.Contains(result.Revisions, stateless) {
