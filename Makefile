@@ -13,7 +13,7 @@ build: ## Build the CLI and the four services into bin/
 	go build -o bin/ ./cmd/...
 
 test: ## Run the tests, against a PostgreSQL that they start
-	go test -timeout 15m $(PACKAGES)
+	go test -count=1 -timeout 15m $(PACKAGES)
 
 lint: $(TOOLS)/.built ## Run the linters and check that generated code is current
 	buf lint

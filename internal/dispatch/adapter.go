@@ -8,7 +8,6 @@ import (
 
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/tool"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 // Call is a call whose capability policy has recognised, and whose arguments
@@ -56,45 +55,6 @@ type Grant struct {
 	Deadline time.Time
 	// Marker is the secret that a GitHub comment carries.
 	Marker string
-}
-
-// Outcome is how a Send ended. The zero Outcome is recorded as ambiguous.
-type Outcome struct {
-	state      corev1.OperationState
-	failure    *fault.Error
-	result     *corev1.ToolResult
-	retryAfter time.Duration
-}
-
-// Succeeded is an upstream's result, as valid JSON text.
-func Succeeded(json string, isError bool) Outcome {
-	return Outcome{state: corev1.OperationState_OPERATION_STATE_SUCCEEDED, result: Result(json, isError)}
-}
-
-// Failed is a call that the upstream refused, or that provably never left.
-func Failed(why *fault.Error) Outcome {
-	return Outcome{state: corev1.OperationState_OPERATION_STATE_FAILED, failure: why}
-}
-
-// NotSent is a call that provably never left, because of cause.
-func NotSent(cause string) Outcome {
-	return Failed(fault.New(corev1.Reason_REASON_NOT_SENT, "nothing was sent: %s; call again with a new key", cause))
-}
-
-// Ambiguous is a call that may have left and got no usable answer.
-func Ambiguous(why *fault.Error) Outcome {
-	return Outcome{state: corev1.OperationState_OPERATION_STATE_AMBIGUOUS, failure: why}
-}
-
-// RetryAfter adds how long a throttling upstream said to wait.
-func (o Outcome) RetryAfter(wait time.Duration) Outcome {
-	o.retryAfter = wait
-	return o
-}
-
-// Result marks an upstream's JSON as untrusted.
-func Result(json string, isError bool) *corev1.ToolResult {
-	return &corev1.ToolResult{Json: json, IsError: isError, Untrusted: true}
 }
 
 // Final marks a Connect error that trying again cannot mend, such as a tool

@@ -17,6 +17,7 @@ import (
 const (
 	MaxArgumentBytes = 1 << 20
 	MaxArgumentDepth = 64
+	MaxKeyBytes      = 128
 	// MaxResultBytes is the most that the ledger stores of one result.
 	MaxResultBytes = 16 << 20
 )
@@ -68,4 +69,12 @@ func (a Arguments) Digest(id string) (digest.Digest, error) {
 		Tool      string         `json:"tool"`
 		Arguments jsontext.Value `json:"arguments"`
 	}{id, jsontext.Value(a)})
+}
+
+// CheckKey says whether an idempotency key is well formed.
+func CheckKey(key string) error {
+	if key == "" || len(key) > MaxKeyBytes || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return fault.Invalid("a call needs an idempotency key of 1 to %d printable ASCII characters", MaxKeyBytes)
+	}
+	return nil
 }

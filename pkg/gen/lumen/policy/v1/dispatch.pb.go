@@ -871,8 +871,8 @@ func (*WatchCancellationsRequest) Descriptor() ([]byte, []int) {
 // WatchCancellationsResponse is the next cancellations.
 type WatchCancellationsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The operations to stop.
-	OperationIds  []string `protobuf:"bytes,1,rep,name=operation_ids,json=operationIds,proto3" json:"operation_ids,omitempty"`
+	// The operations to stop, by ID, and why.
+	Operations    map[string]v1.Reason `protobuf:"bytes,1,rep,name=operations,proto3" json:"operations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value,enum=lumen.core.v1.Reason"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -907,9 +907,9 @@ func (*WatchCancellationsResponse) Descriptor() ([]byte, []int) {
 	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{12}
 }
 
-func (x *WatchCancellationsResponse) GetOperationIds() []string {
+func (x *WatchCancellationsResponse) GetOperations() map[string]v1.Reason {
 	if x != nil {
-		return x.OperationIds
+		return x.Operations
 	}
 	return nil
 }
@@ -1540,9 +1540,14 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\x05final\x18\x05 \x01(\bR\x05final\"O\n" +
 	"\x15ReportRefusalResponse\x126\n" +
 	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\"\x1b\n" +
-	"\x19WatchCancellationsRequest\"A\n" +
-	"\x1aWatchCancellationsResponse\x12#\n" +
-	"\roperation_ids\x18\x01 \x03(\tR\foperationIds\"\xc0\x01\n" +
+	"\x19WatchCancellationsRequest\"\xcf\x01\n" +
+	"\x1aWatchCancellationsResponse\x12[\n" +
+	"\n" +
+	"operations\x18\x01 \x03(\v2;.lumen.policy.v1.WatchCancellationsResponse.OperationsEntryR\n" +
+	"operations\x1aT\n" +
+	"\x0fOperationsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
+	"\x05value\x18\x02 \x01(\x0e2\x15.lumen.core.v1.ReasonR\x05value:\x028\x01\"\xc0\x01\n" +
 	"\x12ReportDriftRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x17\n" +
 	"\atool_id\x18\x02 \x01(\tR\x06toolId\x12+\n" +
@@ -1605,7 +1610,7 @@ func file_lumen_policy_v1_dispatch_proto_rawDescGZIP() []byte {
 	return file_lumen_policy_v1_dispatch_proto_rawDescData
 }
 
-var file_lumen_policy_v1_dispatch_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_lumen_policy_v1_dispatch_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_lumen_policy_v1_dispatch_proto_goTypes = []any{
 	(*CallOrigin)(nil),                 // 0: lumen.policy.v1.CallOrigin
 	(*ResolveToolRequest)(nil),         // 1: lumen.policy.v1.ResolveToolRequest
@@ -1629,64 +1634,67 @@ var file_lumen_policy_v1_dispatch_proto_goTypes = []any{
 	(*CommentClaim)(nil),               // 19: lumen.policy.v1.CommentClaim
 	(*SettleCommentRequest)(nil),       // 20: lumen.policy.v1.SettleCommentRequest
 	(*SettleCommentResponse)(nil),      // 21: lumen.policy.v1.SettleCommentResponse
-	(*v1.ToolDefinition)(nil),          // 22: lumen.core.v1.ToolDefinition
-	(*durationpb.Duration)(nil),        // 23: google.protobuf.Duration
-	(v1.OperationState)(0),             // 24: lumen.core.v1.OperationState
-	(v1.Reason)(0),                     // 25: lumen.core.v1.Reason
-	(*v1.ToolResult)(nil),              // 26: lumen.core.v1.ToolResult
-	(*v1.Operation)(nil),               // 27: lumen.core.v1.Operation
-	(*timestamppb.Timestamp)(nil),      // 28: google.protobuf.Timestamp
-	(DriftKind)(0),                     // 29: lumen.policy.v1.DriftKind
+	nil,                                // 22: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
+	(*v1.ToolDefinition)(nil),          // 23: lumen.core.v1.ToolDefinition
+	(*durationpb.Duration)(nil),        // 24: google.protobuf.Duration
+	(v1.OperationState)(0),             // 25: lumen.core.v1.OperationState
+	(v1.Reason)(0),                     // 26: lumen.core.v1.Reason
+	(*v1.ToolResult)(nil),              // 27: lumen.core.v1.ToolResult
+	(*v1.Operation)(nil),               // 28: lumen.core.v1.Operation
+	(*timestamppb.Timestamp)(nil),      // 29: google.protobuf.Timestamp
+	(DriftKind)(0),                     // 30: lumen.policy.v1.DriftKind
 }
 var file_lumen_policy_v1_dispatch_proto_depIdxs = []int32{
 	0,  // 0: lumen.policy.v1.ResolveToolRequest.origin:type_name -> lumen.policy.v1.CallOrigin
-	22, // 1: lumen.policy.v1.ResolveToolResponse.definition:type_name -> lumen.core.v1.ToolDefinition
+	23, // 1: lumen.policy.v1.ResolveToolResponse.definition:type_name -> lumen.core.v1.ToolDefinition
 	4,  // 2: lumen.policy.v1.ExchangeRequest.steps:type_name -> lumen.policy.v1.Step
 	5,  // 3: lumen.policy.v1.Step.admit:type_name -> lumen.policy.v1.Admit
 	6,  // 4: lumen.policy.v1.Step.finish:type_name -> lumen.policy.v1.Finish
 	0,  // 5: lumen.policy.v1.Admit.origin:type_name -> lumen.policy.v1.CallOrigin
-	23, // 6: lumen.policy.v1.Admit.lease:type_name -> google.protobuf.Duration
-	24, // 7: lumen.policy.v1.Finish.state:type_name -> lumen.core.v1.OperationState
-	25, // 8: lumen.policy.v1.Finish.reason:type_name -> lumen.core.v1.Reason
-	26, // 9: lumen.policy.v1.Finish.result:type_name -> lumen.core.v1.ToolResult
-	23, // 10: lumen.policy.v1.Finish.retry_after:type_name -> google.protobuf.Duration
+	24, // 6: lumen.policy.v1.Admit.lease:type_name -> google.protobuf.Duration
+	25, // 7: lumen.policy.v1.Finish.state:type_name -> lumen.core.v1.OperationState
+	26, // 8: lumen.policy.v1.Finish.reason:type_name -> lumen.core.v1.Reason
+	27, // 9: lumen.policy.v1.Finish.result:type_name -> lumen.core.v1.ToolResult
+	24, // 10: lumen.policy.v1.Finish.retry_after:type_name -> google.protobuf.Duration
 	8,  // 11: lumen.policy.v1.ExchangeResponse.answers:type_name -> lumen.policy.v1.StepAnswer
-	25, // 12: lumen.policy.v1.StepAnswer.reason:type_name -> lumen.core.v1.Reason
-	27, // 13: lumen.policy.v1.StepAnswer.operation:type_name -> lumen.core.v1.Operation
-	28, // 14: lumen.policy.v1.StepAnswer.time:type_name -> google.protobuf.Timestamp
+	26, // 12: lumen.policy.v1.StepAnswer.reason:type_name -> lumen.core.v1.Reason
+	28, // 13: lumen.policy.v1.StepAnswer.operation:type_name -> lumen.core.v1.Operation
+	29, // 14: lumen.policy.v1.StepAnswer.time:type_name -> google.protobuf.Timestamp
 	0,  // 15: lumen.policy.v1.ReportRefusalRequest.origin:type_name -> lumen.policy.v1.CallOrigin
-	25, // 16: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
-	27, // 17: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation
-	29, // 18: lumen.policy.v1.ReportDriftRequest.kind:type_name -> lumen.policy.v1.DriftKind
-	23, // 19: lumen.policy.v1.ClaimCommentsRequest.hold:type_name -> google.protobuf.Duration
-	19, // 20: lumen.policy.v1.ClaimCommentsResponse.claims:type_name -> lumen.policy.v1.CommentClaim
-	27, // 21: lumen.policy.v1.CommentClaim.operation:type_name -> lumen.core.v1.Operation
-	28, // 22: lumen.policy.v1.CommentClaim.claim_time:type_name -> google.protobuf.Timestamp
-	28, // 23: lumen.policy.v1.CommentClaim.settle_time:type_name -> google.protobuf.Timestamp
-	28, // 24: lumen.policy.v1.SettleCommentRequest.claim_time:type_name -> google.protobuf.Timestamp
-	26, // 25: lumen.policy.v1.SettleCommentRequest.found:type_name -> lumen.core.v1.ToolResult
-	27, // 26: lumen.policy.v1.SettleCommentResponse.operation:type_name -> lumen.core.v1.Operation
-	1,  // 27: lumen.policy.v1.DispatchService.ResolveTool:input_type -> lumen.policy.v1.ResolveToolRequest
-	3,  // 28: lumen.policy.v1.DispatchService.Exchange:input_type -> lumen.policy.v1.ExchangeRequest
-	9,  // 29: lumen.policy.v1.DispatchService.ReportRefusal:input_type -> lumen.policy.v1.ReportRefusalRequest
-	11, // 30: lumen.policy.v1.DispatchService.WatchCancellations:input_type -> lumen.policy.v1.WatchCancellationsRequest
-	13, // 31: lumen.policy.v1.DispatchService.ReportDrift:input_type -> lumen.policy.v1.ReportDriftRequest
-	15, // 32: lumen.policy.v1.DispatchService.RecordDiscovery:input_type -> lumen.policy.v1.RecordDiscoveryRequest
-	17, // 33: lumen.policy.v1.DispatchService.ClaimComments:input_type -> lumen.policy.v1.ClaimCommentsRequest
-	20, // 34: lumen.policy.v1.DispatchService.SettleComment:input_type -> lumen.policy.v1.SettleCommentRequest
-	2,  // 35: lumen.policy.v1.DispatchService.ResolveTool:output_type -> lumen.policy.v1.ResolveToolResponse
-	7,  // 36: lumen.policy.v1.DispatchService.Exchange:output_type -> lumen.policy.v1.ExchangeResponse
-	10, // 37: lumen.policy.v1.DispatchService.ReportRefusal:output_type -> lumen.policy.v1.ReportRefusalResponse
-	12, // 38: lumen.policy.v1.DispatchService.WatchCancellations:output_type -> lumen.policy.v1.WatchCancellationsResponse
-	14, // 39: lumen.policy.v1.DispatchService.ReportDrift:output_type -> lumen.policy.v1.ReportDriftResponse
-	16, // 40: lumen.policy.v1.DispatchService.RecordDiscovery:output_type -> lumen.policy.v1.RecordDiscoveryResponse
-	18, // 41: lumen.policy.v1.DispatchService.ClaimComments:output_type -> lumen.policy.v1.ClaimCommentsResponse
-	21, // 42: lumen.policy.v1.DispatchService.SettleComment:output_type -> lumen.policy.v1.SettleCommentResponse
-	35, // [35:43] is the sub-list for method output_type
-	27, // [27:35] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	26, // 16: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
+	28, // 17: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation
+	22, // 18: lumen.policy.v1.WatchCancellationsResponse.operations:type_name -> lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
+	30, // 19: lumen.policy.v1.ReportDriftRequest.kind:type_name -> lumen.policy.v1.DriftKind
+	24, // 20: lumen.policy.v1.ClaimCommentsRequest.hold:type_name -> google.protobuf.Duration
+	19, // 21: lumen.policy.v1.ClaimCommentsResponse.claims:type_name -> lumen.policy.v1.CommentClaim
+	28, // 22: lumen.policy.v1.CommentClaim.operation:type_name -> lumen.core.v1.Operation
+	29, // 23: lumen.policy.v1.CommentClaim.claim_time:type_name -> google.protobuf.Timestamp
+	29, // 24: lumen.policy.v1.CommentClaim.settle_time:type_name -> google.protobuf.Timestamp
+	29, // 25: lumen.policy.v1.SettleCommentRequest.claim_time:type_name -> google.protobuf.Timestamp
+	27, // 26: lumen.policy.v1.SettleCommentRequest.found:type_name -> lumen.core.v1.ToolResult
+	28, // 27: lumen.policy.v1.SettleCommentResponse.operation:type_name -> lumen.core.v1.Operation
+	26, // 28: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry.value:type_name -> lumen.core.v1.Reason
+	1,  // 29: lumen.policy.v1.DispatchService.ResolveTool:input_type -> lumen.policy.v1.ResolveToolRequest
+	3,  // 30: lumen.policy.v1.DispatchService.Exchange:input_type -> lumen.policy.v1.ExchangeRequest
+	9,  // 31: lumen.policy.v1.DispatchService.ReportRefusal:input_type -> lumen.policy.v1.ReportRefusalRequest
+	11, // 32: lumen.policy.v1.DispatchService.WatchCancellations:input_type -> lumen.policy.v1.WatchCancellationsRequest
+	13, // 33: lumen.policy.v1.DispatchService.ReportDrift:input_type -> lumen.policy.v1.ReportDriftRequest
+	15, // 34: lumen.policy.v1.DispatchService.RecordDiscovery:input_type -> lumen.policy.v1.RecordDiscoveryRequest
+	17, // 35: lumen.policy.v1.DispatchService.ClaimComments:input_type -> lumen.policy.v1.ClaimCommentsRequest
+	20, // 36: lumen.policy.v1.DispatchService.SettleComment:input_type -> lumen.policy.v1.SettleCommentRequest
+	2,  // 37: lumen.policy.v1.DispatchService.ResolveTool:output_type -> lumen.policy.v1.ResolveToolResponse
+	7,  // 38: lumen.policy.v1.DispatchService.Exchange:output_type -> lumen.policy.v1.ExchangeResponse
+	10, // 39: lumen.policy.v1.DispatchService.ReportRefusal:output_type -> lumen.policy.v1.ReportRefusalResponse
+	12, // 40: lumen.policy.v1.DispatchService.WatchCancellations:output_type -> lumen.policy.v1.WatchCancellationsResponse
+	14, // 41: lumen.policy.v1.DispatchService.ReportDrift:output_type -> lumen.policy.v1.ReportDriftResponse
+	16, // 42: lumen.policy.v1.DispatchService.RecordDiscovery:output_type -> lumen.policy.v1.RecordDiscoveryResponse
+	18, // 43: lumen.policy.v1.DispatchService.ClaimComments:output_type -> lumen.policy.v1.ClaimCommentsResponse
+	21, // 44: lumen.policy.v1.DispatchService.SettleComment:output_type -> lumen.policy.v1.SettleCommentResponse
+	37, // [37:45] is the sub-list for method output_type
+	29, // [29:37] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_dispatch_proto_init() }
@@ -1705,7 +1713,7 @@ func file_lumen_policy_v1_dispatch_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lumen_policy_v1_dispatch_proto_rawDesc), len(file_lumen_policy_v1_dispatch_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
