@@ -190,6 +190,10 @@ CREATE INDEX ON operations (cancelled_at) WHERE cancelled_at IS NOT NULL;
 CREATE INDEX operations_to_purge ON operations (updated_at)
     WHERE arguments IS NOT NULL AND state NOT IN ('AWAITING_APPROVAL', 'APPROVED', 'DISPATCHED', 'AMBIGUOUS');
 
+-- One row: each identity's role and workspaces, as the audit log last told them.
+CREATE TABLE recorded_access (grants jsonb NOT NULL);
+INSERT INTO recorded_access VALUES ('{}');
+
 CREATE TABLE audit (
     id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     at           timestamptz NOT NULL,
@@ -211,3 +215,4 @@ CREATE INDEX ON audit USING brin (at);
 GRANT SELECT, INSERT ON applied_plans, versions, definitions, install_records, manifests, manifest_tools, audit TO lumen_policy;
 GRANT SELECT, INSERT, UPDATE ON workspaces, installations, tools, standing_approvals, attempts, operations TO lumen_policy;
 GRANT SELECT, INSERT, DELETE ON switches TO lumen_policy;
+GRANT SELECT, UPDATE ON recorded_access TO lumen_policy;

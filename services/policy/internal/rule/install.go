@@ -64,7 +64,7 @@ func Enable(in *policyv1.Installation, v *catalogv1.Version, req *policyv1.Enabl
 	case req.GetDiffDigest() != in.GetDiffDigest():
 		return nil, fault.New(corev1.Reason_REASON_STALE_DIFF_DIGEST, "the diff digest is not the one that was accepted for this installation; lumen installation show prints it")
 	case t == nil:
-		return nil, fault.NotFound("the installed version of %s has no tool %q; lumen tool list shows its tools", in.GetExtension(), req.GetToolId())
+		return nil, NoTool(in, req.GetToolId())
 	case req.GetSecretBinding() != "":
 		return nil, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED, "Lumen sends no credential to a remote tool; leave out the secret binding")
 	case t.GetNeedsCredential():
@@ -85,4 +85,9 @@ func ToolOf(v *catalogv1.Version, id string) *corev1.ToolSummary {
 		}
 	}
 	return nil
+}
+
+// NoTool is the refusal of a command on a tool that the installed version lacks.
+func NoTool(in *policyv1.Installation, id string) error {
+	return fault.NotFound("the installed version of %s has no tool %.200q; lumen tool list shows its tools", in.GetExtension(), id)
 }

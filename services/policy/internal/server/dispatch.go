@@ -1,0 +1,144 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/tool"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+// adapterOf says which tools the calling service is believed about.
+func adapterOf(ctx context.Context) store.Adapter {
+	caller := access.CallerOf(ctx)
+	a := store.Adapter{ID: caller.ID}
+	switch caller.Role {
+	case access.Egress:
+		a.Kinds = []tool.Kind{tool.MCP, tool.OpenAPI}
+	case access.GitHub:
+		a.Kinds = []tool.Kind{tool.GitHub}
+	}
+	return a
+}
+
+// vouched checks an identity that an adapter passes on against policy's own access file.
+func (s *Server) vouched(id string, role access.Role) (access.Caller, error) {
+	caller, _ := s.srv.Access.Lookup(id)
+	if caller.Role != role {
+		return caller, fault.New(corev1.Reason_REASON_ROLE_DENIED, "policy's access file does not give %.200q the role %s; give every service the same file", id, role)
+	}
+	return caller, nil
+}
+
+func (s *Server) origin(adapter store.Adapter, o *policyv1.CallOrigin) (store.Origin, error) {
+	worker, err := s.vouched(o.GetWorker(), access.Worker)
+	if err == nil {
+		_, err = worker.Workspace(o.GetWorkspace())
+	}
+	return store.Origin{
+		Adapter: adapter, Worker: worker.ID, Workspace: o.GetWorkspace(), Capability: store.HashCapability(o.GetCapability()), ToolID: o.GetToolId(),
+	}, firstError(err, checkText("tool_id", o.GetToolId(), tool.MaxIDBytes))
+}
+
+// ResolveTool implements DispatchService.
+func (s *Server) ResolveTool(ctx context.Context, req *policyv1.ResolveToolRequest) (*policyv1.ResolveToolResponse, error) {
+	origin, err := s.origin(adapterOf(ctx), req.GetOrigin())
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ResolveTool(ctx, origin)
+}
+
+// ReportRefusal implements DispatchService.
+func (s *Server) ReportRefusal(ctx context.Context, req *policyv1.ReportRefusalRequest) (*policyv1.ReportRefusalResponse, error) {
+	origin, err := s.origin(adapterOf(ctx), req.GetOrigin())
+	if err != nil {
+		return nil, err
+	}
+	why := &fault.Error{Reason: req.GetReason(), Message: tool.Storable(req.GetMessage(), tool.MaxMessageBytes)}
+	o, err := s.store.ReportRefusal(ctx, origin, req.GetOperationId(), why, req.GetFinal())
+	return &policyv1.ReportRefusalResponse{Operation: o}, err
+}
+
+// WatchCancellations implements DispatchService. A new stream is told all that
+// is still of use, so an adapter that reconnects misses nothing.
+func (s *Server) WatchCancellations(ctx context.Context, _ *policyv1.WatchCancellationsRequest, stream *connect.ServerStream[policyv1.WatchCancellationsResponse]) error {
+	changed, stop := s.store.Subscribe(store.CancellationsTopic)
+	defer stop()
+	var sent map[string]corev1.Reason
+	for {
+		current, err := s.store.Cancellations(ctx, adapterOf(ctx).Kinds)
+		if err != nil {
+			return explain(err)
+		}
+		news := map[string]corev1.Reason{}
+		for id, reason := range current {
+			if _, told := sent[id]; !told {
+				news[id] = reason
+			}
+		}
+		if sent == nil || len(news) > 0 {
+			if err := stream.Send(&policyv1.WatchCancellationsResponse{Operations: news}); err != nil {
+				return err
+			}
+		}
+		sent = current
+		if err := await(ctx, changed, recheck, serve.Leaving(ctx)); err != nil {
+			return err
+		}
+	}
+}
+
+// ReportDrift implements DispatchService.
+func (s *Server) ReportDrift(ctx context.Context, req *policyv1.ReportDriftRequest) (*policyv1.ReportDriftResponse, error) {
+	actor, err := inWorkspace(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	req.Detail = tool.Storable(req.GetDetail(), maxDriftDetail)
+	return &policyv1.ReportDriftResponse{}, s.store.ReportDrift(ctx, actor, req)
+}
+
+// RecordDiscovery implements DispatchService.
+func (s *Server) RecordDiscovery(ctx context.Context, req *policyv1.RecordDiscoveryRequest) (*policyv1.RecordDiscoveryResponse, error) {
+	operator, err := s.vouched(req.GetOperator(), access.Operator)
+	if err := firstError(err, checkText("archive_digest", req.GetArchiveDigest(), maxName)); err != nil {
+		return nil, err
+	}
+	if len(req.GetHosts()) > maxHosts {
+		return nil, fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "a discovery covers at most %d hosts", maxHosts)
+	}
+	for i, host := range req.GetHosts() {
+		req.Hosts[i] = tool.Storable(tool.NormalHost(host), 255)
+	}
+	suspended, err := s.store.RecordDiscovery(ctx, operator.ID, req.GetArchiveDigest(), req.GetHosts())
+	return &policyv1.RecordDiscoveryResponse{SuspendedHosts: suspended}, err
+}
+
+// ClaimComments implements DispatchService.
+func (s *Server) ClaimComments(ctx context.Context, req *policyv1.ClaimCommentsRequest) (*policyv1.ClaimCommentsResponse, error) {
+	out := &policyv1.ClaimCommentsResponse{}
+	var err error
+	if req.GetOperationId() != "" {
+		out.Claims, err = s.store.ClaimComment(ctx, req.GetWorkspace(), req.GetOperationId())
+	} else {
+		out.Claims, err = s.store.ClaimDueComments(ctx, min(req.GetHold().AsDuration(), time.Hour))
+	}
+	return out, err
+}
+
+// SettleComment implements DispatchService.
+func (s *Server) SettleComment(ctx context.Context, req *policyv1.SettleCommentRequest) (*policyv1.SettleCommentResponse, error) {
+	if err := firstError(checkText("requested_by", req.GetRequestedBy(), maxNote), checkText("found", req.GetFound().GetJson(), tool.MaxResultBytes)); err != nil {
+		return nil, err
+	}
+	o, err := s.store.SettleComment(ctx, access.CallerOf(ctx).ID, req)
+	return &policyv1.SettleCommentResponse{Operation: o}, err
+}

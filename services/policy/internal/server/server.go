@@ -1,0 +1,98 @@
+// Package server is policy's RPCs. A handler checks the caller's workspace and
+// the request's limits, and hands the rest to the store.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"connectrpc.com/connect"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/database"
+	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/serve"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/pkg/gen/lumen/policy/v1/policyv1connect"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+// Server implements every service of lumen.policy.v1.
+type Server struct {
+	srv      *serve.Server
+	log      *slog.Logger
+	store    *store.Store
+	versions *Versions
+	lanes    *Lanes
+}
+
+// Register serves policy's RPCs on srv.
+func Register(srv *serve.Server, st *store.Store, versions *Versions, lanes *Lanes) {
+	s := &Server{srv: srv, log: srv.Log, store: st, versions: versions, lanes: lanes}
+	options := append(srv.Options(), connect.WithInterceptors(connect.UnaryInterceptorFunc(s.explainFailures)))
+	srv.Handle(policyv1connect.NewInstallationServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewAttemptServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewApprovalServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewWorkspaceServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewSwitchServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewAuditServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewDispatchServiceHandler(s, options...))
+}
+
+// explainFailures gives the database's errors their reasons, and audits refusals.
+func (s *Server) explainFailures(next connect.UnaryFunc) connect.UnaryFunc {
+	return func(ctx context.Context, req connect.AnyRequest) (connect.AnyResponse, error) {
+		res, err := next(ctx, req)
+		if err != nil {
+			err = explain(err)
+			s.auditRefusal(ctx, req, err)
+		}
+		return res, err
+	}
+}
+
+func explain(err error) error {
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch pg.Code {
+		case "22021", "22P05":
+			return fault.Invalid("a field holds a NUL character; remove it").Because(err)
+		case "22P02":
+			return fault.Invalid("page_token is not one that this listing gave; start again without it").Because(err)
+		}
+	}
+	return database.Fault(err)
+}
+
+type scoped interface{ GetWorkspace() string }
+
+// inWorkspace returns the caller's identity, if the request's workspace is theirs.
+func inWorkspace(ctx context.Context, req scoped) (string, error) {
+	caller := access.CallerOf(ctx)
+	_, err := caller.Workspace(req.GetWorkspace())
+	return caller.ID, err
+}
+
+// scopeOf returns the request's workspace or, without one, all of the caller's.
+func scopeOf(ctx context.Context, req scoped) (access.Scope, error) {
+	return access.CallerOf(ctx).Scope(req.GetWorkspace())
+}
+
+// recheck is how often a stream looks again without being told to, in case an
+// announcement was lost with a connection.
+const recheck = 5 * time.Second
+
+// await waits for a change or a timeout. Its error ends the stream.
+func await(ctx context.Context, changed <-chan struct{}, timeout time.Duration, leaving <-chan struct{}) error {
+	select {
+	case <-changed:
+	case <-time.After(timeout):
+	case <-leaving:
+		return fault.New(corev1.Reason_REASON_UNAVAILABLE, "this replica is closing the stream; open it again")
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package server
+
+import (
+	"strings"
+
+	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/tool"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/rule"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+// Steps share a transaction, so whatever could make the database refuse one is
+// refused here, where it fails no other.
+
+func (s *Server) admission(adapter store.Adapter, m *policyv1.Admit) (*store.Admission, error) {
+	origin, err := s.origin(adapter, m.GetOrigin())
+	if err := firstError(err, tool.CheckKey(m.GetIdempotencyKey()), checkText("dispatch_id", m.GetDispatchId(), maxName)); err != nil {
+		return nil, err
+	}
+	if m.GetDispatchId() != "" {
+		if err := checkPeriod("lease", m.GetLease(), maxLease); err != nil {
+			return nil, err
+		}
+	}
+	arguments, err := tool.ParseArguments(m.GetArgumentsJson())
+	if err != nil {
+		return nil, err
+	}
+	sum, err := arguments.Digest(origin.ToolID)
+	return &store.Admission{
+		Origin: origin, Key: m.GetIdempotencyKey(), Arguments: arguments, ArgumentsDigest: sum.String(),
+		DispatchID: m.GetDispatchId(), Lease: m.GetLease().AsDuration(),
+	}, err
+}
+
+func outcome(adapter store.Adapter, m *policyv1.Finish) (*store.Outcome, error) {
+	o := &store.Outcome{
+		Adapter: adapter, Workspace: m.GetWorkspace(), OperationID: m.GetOperationId(), DispatchID: m.GetDispatchId(),
+		Move: rule.Move{To: store.StateOf(m.GetState())}, RetryAfter: min(m.GetRetryAfter().AsDuration(), maxAttemptTime),
+	}
+	switch o.Move.To {
+	case rule.Succeeded:
+		o.Result = m.GetResult()
+	case rule.Failed, rule.Ambiguous:
+		o.Move.Why = &fault.Error{Reason: m.GetReason(), Message: tool.Storable(m.GetMessage(), tool.MaxMessageBytes)}
+	default:
+		return nil, fault.Invalid("an outcome is SUCCEEDED, FAILED or AMBIGUOUS")
+	}
+	if strings.TrimSpace(o.DispatchID) == "" {
+		return nil, fault.Invalid("an outcome needs its dispatch_id")
+	}
+	return o, firstError(checkText("operation_id", o.OperationID, maxName), checkText("result", o.Result.GetJson(), tool.MaxResultBytes))
+}

@@ -1,0 +1,93 @@
+package server
+
+import (
+	"context"
+	"net/netip"
+	"regexp"
+
+	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/pkg/digest"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/rule"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+var hostName = regexp.MustCompile(`^[\pL\pN_-]+(\.[\pL\pN_-]+)+$`)
+
+// suspension checks a target, since a switch on a misspelt one would stop nothing.
+func suspension(caller access.Caller, kind policyv1.SwitchKind, target, note string) (rule.Switch, error) {
+	sw := rule.Switch{Kind: store.SwitchKindOf(kind), Target: target}
+	if err := firstError(requireNote(note), checkText("target", target, tool.MaxIDBytes)); err != nil {
+		return sw, err
+	}
+	switch sw.Kind {
+	case rule.WorkspaceSwitch:
+		_, err := caller.Workspace(target)
+		return sw, err
+	case rule.HostSwitch:
+		sw.Target = tool.NormalHost(target)
+		if _, err := netip.ParseAddr(sw.Target); err != nil && !hostName.MatchString(sw.Target) {
+			return sw, fault.Invalid("%.255q is not a host; give it without a scheme, port, path or wildcard, as in mcp.example.com", target)
+		}
+	case rule.ToolSwitch:
+		if tool.Extension(target) == target {
+			return sw, fault.Invalid("%.200q is not a tool's ID; lumen tool list shows them", target)
+		}
+	default:
+		return sw, fault.Invalid("a tool, a host or a workspace can be suspended; a version is revoked, for good")
+	}
+	return sw, nil
+}
+
+// Suspend implements SwitchService.
+func (s *Server) Suspend(ctx context.Context, req *policyv1.SuspendRequest) (*policyv1.SuspendResponse, error) {
+	caller := access.CallerOf(ctx)
+	sw, err := suspension(caller, req.GetKind(), req.GetTarget(), req.GetNote())
+	if err != nil {
+		return nil, err
+	}
+	effect, err := s.store.SetSwitch(ctx, caller.ID, sw, req.GetNote())
+	return &policyv1.SuspendResponse{Effect: effect}, err
+}
+
+// Resume implements SwitchService.
+func (s *Server) Resume(ctx context.Context, req *policyv1.ResumeRequest) (*policyv1.ResumeResponse, error) {
+	caller := access.CallerOf(ctx)
+	sw, err := suspension(caller, req.GetKind(), req.GetTarget(), req.GetNote())
+	if err != nil {
+		return nil, err
+	}
+	return &policyv1.ResumeResponse{}, s.store.Resume(ctx, caller.ID, sw, req.GetNote())
+}
+
+// RevokeVersion implements SwitchService.
+func (s *Server) RevokeVersion(ctx context.Context, req *policyv1.RevokeVersionRequest) (*policyv1.RevokeVersionResponse, error) {
+	version, err := digest.Parse(req.GetVersionDigest())
+	if err != nil {
+		return nil, fault.Invalid("version_digest: %v", err)
+	}
+	if err := requireNote(req.GetNote()); err != nil {
+		return nil, err
+	}
+	effect, err := s.store.SetSwitch(ctx, access.CallerOf(ctx).ID, rule.Switch{Kind: rule.VersionSwitch, Target: version.String()}, req.GetNote())
+	return &policyv1.RevokeVersionResponse{Effect: effect}, err
+}
+
+// ListSwitches implements SwitchService.
+func (s *Server) ListSwitches(ctx context.Context, req *policyv1.ListSwitchesRequest) (*policyv1.ListSwitchesResponse, error) {
+	scope, err := access.CallerOf(ctx).Scope("")
+	if err != nil {
+		return nil, err
+	}
+	return s.store.ListSwitches(ctx, scope, req)
+}
+
+// ResetAfterRestore implements SwitchService.
+func (s *Server) ResetAfterRestore(ctx context.Context, req *policyv1.ResetAfterRestoreRequest) (*policyv1.ResetAfterRestoreResponse, error) {
+	if err := requireNote(req.GetNote()); err != nil {
+		return nil, err
+	}
+	return s.store.ResetAfterRestore(ctx, access.CallerOf(ctx).ID, req)
+}

@@ -1,0 +1,69 @@
+package server
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/pkg/digest"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+// GetWorkspace implements WorkspaceService.
+func (s *Server) GetWorkspace(ctx context.Context, req *policyv1.GetWorkspaceRequest) (*policyv1.GetWorkspaceResponse, error) {
+	if _, err := inWorkspace(ctx, req); err != nil {
+		return nil, err
+	}
+	return s.store.Workspace(ctx, req.GetWorkspace())
+}
+
+// ApplyCommands implements WorkspaceService.
+func (s *Server) ApplyCommands(ctx context.Context, req *policyv1.ApplyCommandsRequest) (*policyv1.ApplyCommandsResponse, error) {
+	actor, err := inWorkspace(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if n := len(req.GetCommands()); n > maxCommands {
+		return nil, fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the plan has %d commands for %s; split it into plans of at most %d", n, req.GetWorkspace(), maxCommands)
+	}
+	text, err := protojson.Marshal(req)
+	if err != nil {
+		return nil, fault.Invalid("the plan holds a value that is out of range: %v", err)
+	}
+	plan := store.Plan{Workspace: req.GetWorkspace(), Revision: req.GetRevision()}
+	if plan.Digest, err = digest.Of("lumen.plan.v1", jsontext.Value(text)); err != nil {
+		return nil, err
+	}
+	for i, c := range req.GetCommands() {
+		command, err := s.plan(ctx, plan.Workspace, c)
+		if err != nil {
+			why := fault.From(err)
+			return nil, fault.New(why.Reason, "command %d: %s", i+1, why.Message).Because(err)
+		}
+		plan.Commands = append(plan.Commands, command)
+	}
+	return s.store.Apply(ctx, actor, plan)
+}
+
+func (s *Server) plan(ctx context.Context, workspace string, c *policyv1.Command) (store.Planned, error) {
+	switch c := c.GetCommand().(type) {
+	case *policyv1.Command_Install:
+		return planned(ctx, workspace, c.Install, s.install)
+	case *policyv1.Command_Uninstall:
+		return planned(ctx, workspace, c.Uninstall, uninstall)
+	case *policyv1.Command_EnableTool:
+		return planned(ctx, workspace, c.EnableTool, s.enable)
+	case *policyv1.Command_DisableTool:
+		return planned(ctx, workspace, c.DisableTool, disable)
+	case *policyv1.Command_GrantStandingApproval:
+		return planned(ctx, workspace, c.GrantStandingApproval, grantStanding)
+	case *policyv1.Command_RevokeStandingApproval:
+		return planned(ctx, workspace, c.RevokeStandingApproval, revokeStanding)
+	default:
+		return nil, fault.Invalid("it is empty, or of a kind that this release does not know")
+	}
+}

@@ -1,0 +1,26 @@
+package upkeep
+
+import (
+	"context"
+
+	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+// auditAccess returns a chore that records the access file whenever this
+// replica has loaded another. Doing so at start-up too catches a file that was
+// changed while no replica ran.
+func auditAccess(st *store.Store, source *access.Source) func(context.Context) error {
+	var recorded string
+	return func(ctx context.Context) error {
+		file := source.File()
+		if file.Digest() == recorded {
+			return nil
+		}
+		err := st.RecordAccess(ctx, file)
+		if err == nil {
+			recorded = file.Digest()
+		}
+		return err
+	}
+}

@@ -1,0 +1,43 @@
+// Package upkeep is what policy does unasked: it records expiries, applies
+// retention, audits changes of access and keeps the backlog's gauges current.
+package upkeep
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/services/policy/internal/store"
+)
+
+// Start runs the chores until the function that it returns is called. Every
+// replica runs all of them.
+func Start(st *store.Store, srv *serve.Server, metrics *Metrics, interval time.Duration) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	every := func(name string, pause time.Duration, chore func(context.Context) error) {
+		running.Go(func() {
+			for failing := false; ctx.Err() == nil; {
+				err := chore(ctx)
+				if err != nil && !failing && ctx.Err() == nil {
+					srv.Log.Warn("a chore failed and will be tried again", "chore", name, "error", err)
+				}
+				failing = err != nil
+				select {
+				case <-ctx.Done():
+				case <-time.After(pause):
+				}
+			}
+		})
+	}
+	every("listen", 200*time.Millisecond, st.Listen)
+	every("sweep", interval, st.Sweep)
+	every("purge", 10*interval, st.Purge)
+	every("backlog", 5*interval, func(ctx context.Context) error { return metrics.measure(ctx, st) })
+	every("access", min(interval, time.Second), auditAccess(st, srv.Access))
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"context"
+
+	"github.com/lumen/lumen/internal/database"
+	"github.com/lumen/lumen/internal/serve"
+	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+	"github.com/lumen/lumen/services/policy/internal/server"
+	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/upkeep"
+)
+
+// Run serves until ctx ends and the calls in flight have finished.
+func Run(ctx context.Context, c Config) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	srv, err := serve.Open(ctx, "policy", c.serve)
+	if err != nil {
+		return err
+	}
+	defer srv.Close()
+
+	// This pool answers readiness alone, so a busy replica is not an unready one.
+	probe, err := database.Open(ctx, c.database, Schema())
+	if err != nil {
+		return err
+	}
+	defer probe.Close()
+	srv.Ready("database", database.Ready(probe, Schema()))
+
+	metrics := upkeep.NewMetrics(srv.Metrics)
+	st, err := store.Open(context.WithoutCancel(ctx), probe.Config(), c.lanes, c.periods, metrics.CountEvent)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+
+	// The catalog is no part of readiness: only installs and enables need it.
+	catalog, err := srv.Dial("catalog", c.catalog)
+	if err != nil {
+		return err
+	}
+	defer catalog.Close()
+	versions, err := server.NewVersions(catalogv1.NewCatalogServiceClient(catalog), c.githubHost)
+	if err != nil {
+		return err
+	}
+
+	lanes := server.StartLanes(c.lanes, st, srv.Log, srv.Metrics)
+	defer lanes.Stop()
+	defer upkeep.Start(st, srv, metrics, c.sweepInterval)()
+	server.Register(srv, st, versions, lanes)
+	return srv.Serve(ctx)
+}
