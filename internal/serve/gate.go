@@ -42,7 +42,7 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 	if refusal != nil {
-		s.refuse(w, r, route, refusal)
+		s.refuse(w, r, route, caller, refusal)
 		return
 	}
 
@@ -82,7 +82,13 @@ func (s *Server) admit(conn *connection, route *route, file *access.File, now ti
 	return caller, nil
 }
 
-func (s *Server) refuse(w http.ResponseWriter, r *http.Request, route *route, refusal *fault.Error) {
+// OnRefusal has f told of each call that is turned away for its caller's role,
+// before that caller is answered. Set it before Serve.
+func (s *Server) OnRefusal(f func(ctx context.Context, caller access.Caller, procedure string, why *fault.Error)) {
+	s.onRefusal = f
+}
+
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, route *route, caller access.Caller, refusal *fault.Error) {
 	method := "unknown"
 	if route != nil {
 		method = route.name
@@ -90,6 +96,12 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, route *route, re
 	s.metrics.requests.WithLabelValues(method, fault.Name(refusal.Reason)).Inc()
 	if s.noise.Allow() {
 		s.Log.Warn("call refused", "method", method, "reason", fault.Name(refusal.Reason), "remote", r.RemoteAddr, "detail", refusal.Message)
+	}
+	if s.onRefusal != nil && refusal.Reason == corev1.Reason_REASON_ROLE_DENIED {
+		// Hanging up must not keep a caller off the record.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), checkTimeout)
+		defer cancel()
+		s.onRefusal(ctx, caller, r.URL.Path, refusal)
 	}
 	var answer *connect.Error
 	switch refusal.Reason {

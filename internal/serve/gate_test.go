@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/identity"
 	"github.com/lumen/lumen/internal/identity/identitytest"
@@ -20,13 +21,21 @@ import (
 const commandPath = policyv1.DispatchService_RecordDiscovery_FullMethodName
 
 func TestACallerIsRefusedBeforeItsBodyIsRead(t *testing.T) {
-	f := open(t).start(succeed)
+	f := open(t)
+	noted := make(chan string, 2)
+	f.OnRefusal(func(_ context.Context, caller access.Caller, procedure string, _ *fault.Error) {
+		noted <- caller.ID + procedure
+	})
+	f.start(succeed)
 	for who, want := range map[string]string{"worker": "has the role worker", "stranger": "not in the access file"} {
 		endless, writer := io.Pipe()
 		if code, text := f.post(who, commandPath, endless); code != http.StatusForbidden || !strings.Contains(text, want) {
 			t.Errorf("%s got %d %s", who, code, text)
 		}
 		writer.Close()
+	}
+	if len(noted) != 1 || <-noted != identitytest.ID("worker")+commandPath {
+		t.Error("OnRefusal was not told of the worker alone")
 	}
 }
 

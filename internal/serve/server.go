@@ -20,6 +20,7 @@ import (
 
 	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/buildinfo"
+	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/identity"
 )
 
@@ -46,6 +47,8 @@ type Server struct {
 	files    []*watchedFile
 	open     openCalls
 	draining chan struct{}
+
+	onRefusal func(context.Context, access.Caller, string, *fault.Error)
 }
 
 // Open reads a service's files and binds its ports.
