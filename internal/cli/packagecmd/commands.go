@@ -8,4 +8,6 @@ import (
 )
 
 // Commands returns the package's top-level commands.
-func Commands(*app.App) []*cobra.Command { return nil }
+func Commands(a *app.App) []*cobra.Command {
+	return []*cobra.Command{checkCommand(a), newCommand(a), discoverCommand(a), reviewCommand(a), importCommand(a)}
+}
