@@ -123,7 +123,10 @@ func (w *walk) replace(content []byte) error {
 	}
 	mode := fs.FileMode(0o644)
 	if w.file != nil {
-		mode = w.file.Mode().Perm()
+		// A rename would ignore that the file is read-only.
+		if mode = w.file.Mode().Perm(); mode&0o200 == 0 {
+			return fs.ErrPermission
+		}
 	}
 	dir, partial := w.here(), ".partial-"+rand.Text()
 	err := create(dir, partial, content, mode)

@@ -72,7 +72,7 @@ func create(dir *os.Root, name string, content []byte, mode fs.FileMode) error {
 		return err
 	}
 	_, err = f.Write(content)
-	return errors.Join(err, f.Close())
+	return errors.Join(err, f.Chmod(mode), f.Close())
 }
 
 // claim makes name a real, usable folder, in place of a link or file, and opens it.

@@ -22,8 +22,8 @@ const errOutside = constError("it is outside the sandbox; give a path within it"
 type walk struct {
 	// homes are the sandbox's absolute paths, as given and with links resolved.
 	homes []string
-	// reserved is what .lumen leads to, if anything.
-	reserved fs.FileInfo
+	// reserved are the folders that .lumen and .lumen/skills lead to, if any.
+	reserved []fs.FileInfo
 	// dirs are the open folders from the sandbox down; missing are those below
 	// them that do not exist yet.
 	dirs    []*os.Root
@@ -47,8 +47,10 @@ func newWalk(dir string) (*walk, error) {
 		return nil, err
 	}
 	w := &walk{homes: []string{given, resolved}, dirs: []*os.Root{sandbox}}
-	if info, err := sandbox.Stat(reservedName); err == nil {
-		w.reserved = info
+	for _, name := range []string{reservedName, filepath.Join(reservedName, skillsName)} {
+		if info, err := os.Stat(filepath.Join(resolved, name)); err == nil {
+			w.reserved = append(w.reserved, info)
+		}
 	}
 	return w, nil
 }
@@ -155,8 +157,10 @@ func (w *walk) up() error {
 }
 
 func (w *walk) descend(name string, info fs.FileInfo) error {
-	if w.reserved != nil && os.SameFile(info, w.reserved) {
-		return ErrReserved
+	for _, reserved := range w.reserved {
+		if os.SameFile(info, reserved) {
+			return ErrReserved
+		}
 	}
 	dir, err := enter(w.here(), name, info)
 	if err == nil {

@@ -2,7 +2,7 @@ package worker
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 
 	"github.com/lumen/lumen/internal/skilltree"
 )
@@ -22,11 +22,11 @@ func WriteFile(dir, name string, content []byte) error {
 // file, under the same guard as WriteFile.
 func EditFile(dir, name, old, replacement string) error {
 	return skilltree.Edit(dir, name, func(content []byte) ([]byte, error) {
-		switch n := bytes.Count(content, []byte(old)); {
-		case old == "" || n == 0:
-			return nil, fmt.Errorf("%q does not hold the text to replace; read the file again", name)
-		case n > 1:
-			return nil, fmt.Errorf("%q holds the text to replace %d times; include more of what surrounds it", name, n)
+		switch at := bytes.Index(content, []byte(old)); {
+		case old == "" || at < 0:
+			return nil, errors.New("it does not hold the text to replace; read it again")
+		case bytes.Contains(content[at+1:], []byte(old)):
+			return nil, errors.New("it holds the text to replace more than once; include more of what surrounds it")
 		}
 		return bytes.Replace(content, []byte(old), []byte(replacement), 1), nil
 	})
