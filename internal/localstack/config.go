@@ -62,6 +62,16 @@ type Config struct {
 	Link func(from, to Service, address string) (string, error)
 }
 
+// CheckPrograms says whether every service that is to run can be found.
+func (c *Config) CheckPrograms() error {
+	for _, service := range Services() {
+		if _, err := c.program(service); err != nil && c.Replicas[service] > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *Config) program(service Service) (string, error) {
 	if c.BinDir != "" {
 		return filepath.Join(c.BinDir, service.Binary()), nil

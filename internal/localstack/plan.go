@@ -117,7 +117,7 @@ func (s *Stack) migrate(ctx context.Context, service Service) error {
 	// An interrupted migration would be left marked as dirty, so it may finish.
 	cmd.Cancel = nil
 	log := s.logFile(string(service) + "-migrate")
-	process, err := child.Start(cmd, log, syscall.SIGTERM)
+	process, err := child.StartLogged(cmd, log, syscall.SIGTERM)
 	if err == nil {
 		err = process.Wait()
 	}

@@ -44,7 +44,7 @@ func (r *Replica) Start(flags ...string) error {
 	}
 	cmd := exec.Command(r.program, r.args...)
 	cmd.Args, cmd.Env = append(cmd.Args, flags...), r.env
-	process, err := child.Start(cmd, r.LogFile, syscall.SIGKILL)
+	process, err := child.StartLogged(cmd, r.LogFile, syscall.SIGKILL)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", r.Name, err)
 	}

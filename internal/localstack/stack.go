@@ -17,6 +17,9 @@ import (
 	"github.com/lumen/lumen/internal/pki"
 )
 
+// SecretFile, in a stack's folder, holds its database's postgres.Secret.
+const SecretFile = "database-secret"
+
 // Stack is a set of running services.
 type Stack struct {
 	Identities *Identities
@@ -48,7 +51,7 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if s.Identities, err = openIdentities(s.config.Dir, s.config.Grants); err != nil {
 		return err
 	}
-	secret, err := databaseSecret(filepath.Join(s.config.Dir, "database-secret"))
+	secret, err := databaseSecret(filepath.Join(s.config.Dir, SecretFile))
 	if err != nil {
 		return err
 	}

@@ -37,18 +37,26 @@ func withEntry(text []byte, entry access.Entry) ([]byte, error) {
 	if err := errors.Join(yaml.Unmarshal(text, &document), added.Encode(entry)); err != nil {
 		return nil, err
 	}
-	// Parse let in one key alone, whose value is the list.
-	top := document.Content[0]
-	if top.Kind != yaml.MappingNode || len(top.Content) != 2 {
-		return nil, errors.New(`it must begin with "identities:"`)
+	byHand := fmt.Errorf(`its layout is unusual; make it one "identities:" list, or add %s by hand`, entry.ID)
+	if len(document.Content) != 1 || len(document.Content[0].Content) != 2 {
+		return nil, byHand
 	}
-	top.Content[1].Content = append(top.Content[1].Content, &added)
+	list := document.Content[0].Content[1]
+	list.Content = append(list.Content, &added)
 
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	if err := errors.Join(encoder.Encode(&document), encoder.Close()); err != nil {
-		return nil, err
+		return nil, byHand
+	}
+	// Anchors and merges can make a list mean more than its entries.
+	after, err := access.Parse(out.Bytes())
+	if err != nil {
+		return nil, byHand
+	}
+	if change := access.Diff(file, after); len(change.Added) != 1 || len(change.Changed)+len(change.Removed) > 0 {
+		return nil, byHand
 	}
 	return out.Bytes(), nil
 }

@@ -118,7 +118,7 @@ func (s *devSettings) stackConfig() (localstack.Config, error) {
 		}
 		config.Flags[service] = append(config.Flags[service], flag)
 	}
-	return config, nil
+	return config, config.CheckPrograms()
 }
 
 func (s *devSettings) egressConfig() string { return filepath.Join(s.dir, "egress.yaml") }

@@ -22,16 +22,21 @@ type Process struct {
 	err  error
 }
 
-// Start runs cmd with its output appended to logFile. The child has its own
-// process group, so that Ctrl-C reaches only the parent, which stops children
-// in order. On Linux it gets the signal orphaned if the parent dies first.
-func Start(cmd *exec.Cmd, logFile string, orphaned syscall.Signal) (*Process, error) {
+// StartLogged is Start with the output appended to a file.
+func StartLogged(cmd *exec.Cmd, logFile string, orphaned syscall.Signal) (*Process, error) {
 	log, err := os.OpenFile(logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
+	return Start(cmd, orphaned)
+}
+
+// Start runs cmd in its own process group, so that Ctrl-C reaches only the
+// parent, which stops children in order. On Linux the child gets the signal
+// orphaned if the parent dies first.
+func Start(cmd *exec.Cmd, orphaned syscall.Signal) (*Process, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}

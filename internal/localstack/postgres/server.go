@@ -119,7 +119,7 @@ func (s *Server) initialise(disposable bool) error {
 	if disposable {
 		args = append(args, "--no-sync")
 	}
-	initdb, err := child.Start(s.home.command(s.bin, "initdb", args...), s.LogFile(), syscall.SIGTERM)
+	initdb, err := child.StartLogged(s.home.command(s.bin, "initdb", args...), s.LogFile(), syscall.SIGTERM)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (s *Server) initialise(disposable bool) error {
 
 // Restart starts a server of our own that is not running, on the same port.
 func (s *Server) Restart(ctx context.Context) error {
-	process, err := child.Start(s.home.command(s.bin, "postgres", "-D", s.home.seen+"/data", "-p", strconv.Itoa(s.port.Number),
+	process, err := child.StartLogged(s.home.command(s.bin, "postgres", "-D", s.home.seen+"/data", "-p", strconv.Itoa(s.port.Number),
 		"-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "max_connections=500",
 		// A failed statement's text can hold a role's password.
 		"-c", "log_min_error_statement=panic"), s.LogFile(), syscall.SIGQUIT)
