@@ -32,6 +32,9 @@ type Server struct {
 // Register serves policy's RPCs on srv.
 func Register(srv *serve.Server, st *store.Store, versions *Versions, lanes *Lanes) {
 	s := &Server{srv: srv, log: srv.Log, store: st, versions: versions, lanes: lanes}
+	srv.OnRefusal(func(ctx context.Context, caller access.Caller, procedure string, why *fault.Error) {
+		s.recordRefusal(ctx, refusalEvent(caller, procedure, why.Reason))
+	})
 	options := append(srv.Options(), connect.WithInterceptors(connect.UnaryInterceptorFunc(s.explainFailures)))
 	srv.Handle(policyv1connect.NewInstallationServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewAttemptServiceHandler(s, options...))

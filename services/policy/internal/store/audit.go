@@ -25,7 +25,7 @@ type Event struct {
 
 const insertEvents = `INSERT INTO audit (at, workspace, actor, action, tool_id, attempt_id, operation_id, reason, detail)
 	SELECT coalesce($1, clock_timestamp()), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
-		unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), coalesce(unnest($9::jsonb[]), '{}')`
+		unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::jsonb[])`
 
 func eventValues(at time.Time, events []Event) []any {
 	return []any{
@@ -38,6 +38,9 @@ func eventValues(at time.Time, events []Event) []any {
 		column(events, func(e Event) string { return e.OperationID }),
 		column(events, func(e Event) string { return fault.Name(e.Reason) }),
 		column(events, func(e Event) map[string]string {
+			if e.Detail == nil {
+				return map[string]string{}
+			}
 			maps.DeleteFunc(e.Detail, func(_, value string) bool { return value == "" })
 			return e.Detail
 		}),
