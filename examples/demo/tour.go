@@ -1,0 +1,129 @@
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/lumen/lumen/examples"
+	"github.com/lumen/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/pkg/digest"
+)
+
+const (
+	closeTicket  = "tickets/desk/close_ticket"
+	getComponent = "status/openapi:getComponent"
+	comment      = "github.create_issue_comment"
+)
+
+func (d *demo) tour() {
+	version := d.importPlugin()
+	d.installPlugin(version)
+	attempt := d.approvedCall()
+	d.revokedCall(attempt)
+	d.openAPICall()
+	d.lostComment()
+
+	d.chapter("Done", `Every answer above was checked. To go on by hand, run "bin/lumen dev" and read
+docs/local.md.`)
+}
+
+// importPlugin returns the version's digest.
+func (d *demo) importPlugin() string {
+	d.chapter("An operator imports a plugin", `examples/tickets holds a skill and the address of an MCP server. Its tools come from
+a report that is made apart and reviewed, never from what the server says later.`)
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	must(0, w.AddFS(must(fs.Sub(examples.Files, "tickets"))))
+	must(0, w.Close())
+	file, report := d.write("tickets.zip", archive.Bytes()), filepath.Join(d.dir, "tickets.json")
+
+	d.run(operator, "discover-mcp", "--archive", file, "--output", report).shows("desk")
+	reviewed := d.run(operator, "review-discovery", report, "--archive", file, "--source-name", "tickets", "--yes").shows("close_ticket", "search_tickets")
+	d.say("Each step prints the next command, with its digests filled in. The demo runs those.")
+	return d.run(operator, reviewed.next("import-agent-plugin")...).shows("tickets", "reviewable").next("catalog", "show")[2]
+}
+
+func (d *demo) installPlugin(version string) {
+	d.chapter("A reviewer installs it and enables one tool", `The skill's text is kept and its script is dropped. Installing takes the digest of
+the very diff that was read, and leaves every tool disabled.`)
+	d.run(reviewer, "catalog", "show", version).shows(deskHost, "count.sh")
+	d.install(version, closeTicket)
+}
+
+func (d *demo) install(version, tool string) {
+	preview := d.run(reviewer, "preview", version).shows(tool)
+	installed := d.run(reviewer, preview.next("install")...)
+	d.run(reviewer, installed.next("tool", "enable", tool)...).shows(tool)
+}
+
+// startAttempt returns the attempt's ID.
+func (d *demo) startAttempt(task, tool string, flags ...string) string {
+	return d.run(worker, append([]string{"attempt", "start", "--task", task}, flags...)...).shows(tool).next("attempt", "end")[2]
+}
+
+// approve has a call recorded and approved. It returns the command that sends
+// it, and the operation's ID.
+func (d *demo) approve(attempt, tool, key, arguments string) (call []string, operation string) {
+	call = []string{"call", tool, "--attempt", attempt, "--key", key, "--arguments", arguments}
+	approval := d.runFor(app.ExitPending, worker, append(slices.Clone(call), "--no-wait")...).next("approvals")
+	operation = approval[2]
+	shown := d.run(reviewer, "approvals", "show", operation).shows(tool)
+	d.run(reviewer, shown.next("approvals", "approve")...).shows(operation)
+	return call, operation
+}
+
+func (d *demo) approvedCall() (attempt string) {
+	d.chapter("An agent's call is approved, and sent once", `The worker that runs the agent starts an attempt, which freezes the enabled tools.
+A call then waits until a person has approved its exact arguments.`)
+	attempt = d.startAttempt("Clear the queue", closeTicket, "--skills", filepath.Join(d.dir, "sandbox"))
+	call, operation := d.approve(attempt, closeTicket, "step-1", `{"ticket":41,"note":"Fixed in 2.3"}`)
+	d.check(d.closed.Load(), 0, "the server has received no call yet")
+	d.run(worker, call...).shows("Ticket 41 is closed.")
+	d.say("A retry, as after a crash of the worker, gets the recorded answer.")
+	d.run(worker, call...).shows("Ticket 41 is closed.")
+	d.check(d.closed.Load(), 1, "the server has received exactly 1 call")
+	d.run(auditor, "operation", "explain", operation).shows("/operator", "/reviewer", "/worker")
+	return attempt
+}
+
+func (d *demo) revokedCall(attempt string) {
+	d.chapter("A tool is disabled after its call was approved", "Policy is checked again just before a call is sent, so the approval is not enough.")
+	call, _ := d.approve(attempt, closeTicket, "step-2", `{"ticket":42,"note":"Cannot reproduce"}`)
+	d.run(reviewer, "tool", "disable", closeTicket, "--installation-version", "2", "--reason", "It closes tickets too eagerly")
+	d.runFor(app.ExitRefused, worker, call...).shows("TOOL_REVOKED")
+	d.check(d.closed.Load(), 1, "the server has still received only the first call")
+}
+
+func (d *demo) openAPICall() {
+	d.chapter("An HTTP API becomes a tool", `Each operation of examples/status.openapi.yaml is a tool under the same rules. This
+one only reads, so the reviewer approves a number of its calls in advance.`)
+	document := must(examples.Files.ReadFile("status.openapi.yaml"))
+	imported := d.run(operator, "import-openapi", "--source-name", "status",
+		"--document", d.write("status.openapi.yaml", document), "--document-sha256", digest.Bytes(document).String())
+	d.install(imported.next("catalog", "show")[2], getComponent)
+	d.run(reviewer, d.run(reviewer, "tool", "show", getComponent).next("standing", "grant")...)
+
+	call := []string{"call", getComponent, "--attempt", d.startAttempt("Check the service", getComponent), "--arguments"}
+	d.run(worker, append(call, `{"path":{"name":"sign-in"}}`)...).shows("working")
+	d.runFor(app.ExitUsage, worker, append(call, `{"path":{"name":"../admin"}}`)...).shows("INVALID_ARGUMENTS")
+	d.check(d.statusRequests.Load(), 1, "the API has received exactly 1 request")
+}
+
+func (d *demo) lostComment() {
+	d.chapter("A response from GitHub is lost", `Only the connector holds the GitHub credential. Here GitHub is a stand-in, which will
+store the comment and then drop the connection without an answer.`)
+	d.install("github", comment)
+	call, _ := d.approve(d.startAttempt("Report the fix", comment), comment, "step-1",
+		fmt.Sprintf(`{"repository":%q,"issue":%d,"body":"This is fixed in 2.3."}`, repository, issue))
+	d.github.Once(githubsim.PostComment, githubsim.LoseResponse())
+	d.runFor(app.ExitPending, worker, call...).shows("RESPONSE_LOST")
+	d.say("Lumen cannot know whether it was posted, and does not guess. The worker's retry makes\nthe connector look for the comment by its hidden marker.")
+	d.run(worker, call...).shows("issuecomment")
+	d.check(int64(len(d.github.Requests(githubsim.PostComment))), 1, "GitHub has received exactly 1 request to post")
+	d.check(int64(len(d.github.Comments(repository, issue))), 1, "the issue has exactly 1 comment")
+}
