@@ -61,7 +61,7 @@ func run(ctx context.Context, bin string) (err error) {
 	}
 	defer os.RemoveAll(d.dir)
 	d.upstreams = startUpstreams()
-	defer d.upstreams.close()
+	defer d.close()
 
 	d.chapter("Start", `This runs Lumen's four services and a PostgreSQL, as "lumen dev" does, with an MCP
 server, an HTTP API and a stand-in for GitHub. All of it is on loopback. The prompt

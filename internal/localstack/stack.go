@@ -17,7 +17,7 @@ import (
 	"github.com/lumen/lumen/internal/pki"
 )
 
-// SecretFile, in a stack's folder, holds its database's postgres.Secret.
+// SecretFile is the file in a stack's folder that holds its postgres.Secret.
 const SecretFile = "database-secret"
 
 // Stack is a set of running services.

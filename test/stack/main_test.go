@@ -44,11 +44,10 @@ func (u *user) command(args ...string) *exec.Cmd {
 }
 
 // want runs the CLI, and wants an exit code and some text on either stream.
-func (u *user) want(code int, text string, args ...string) string {
+func (u *user) want(code int, text string, args ...string) {
 	u.t.Helper()
 	out := harness.Run(u.t, u.command(args...))
 	if out.Code != code || !strings.Contains(out.Stdout+out.Stderr, text) {
 		u.t.Fatalf("lumen %q exited with %d; want %d and %q in:\n%s%s", args, out.Code, code, text, out.Stdout, out.Stderr)
 	}
-	return out.Stdout
 }
