@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func (c *checker) checkSends(r *record) {
 }
 
 func (c *checker) checkState(r *record) {
-	state, reason := r.GetState(), r.GetReason()
+	state, reason, key := r.GetState(), r.GetReason(), r.GetIdempotencyKey()
 	mayHaveLeft := slices.Contains([]corev1.OperationState{dispatched, succeeded, failed, ambiguous}, state) &&
 		reason != corev1.Reason_REASON_NOT_SENT && reason != corev1.Reason_REASON_COMMENT_ABSENT
 	switch {
@@ -134,7 +135,7 @@ func (c *checker) checkState(r *record) {
 		c.violate(Truthful, "%s is %s (%s), yet it arrived", r.GetId(), state, reason)
 	case state == succeeded && reason != corev1.Reason_REASON_RESOLVED_BY_REVIEWER && r.effects() == 0:
 		c.violate(Truthful, "%s succeeded, yet it never arrived", r.GetId())
-	case r.GetResult().GetJson() != "" && !strings.Contains(r.GetResult().GetJson(), r.GetIdempotencyKey()):
+	case r.GetResult().GetJson() != "" && !strings.Contains(r.GetResult().GetJson(), cmp.Or(c.Comments[key], key)):
 		c.violate(Truthful, "%s holds the result of another call: %s", r.GetId(), r.GetResult().GetJson())
 	}
 }

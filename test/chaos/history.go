@@ -15,6 +15,9 @@ import (
 type History struct {
 	// Arrivals are the upstreams' log.
 	Arrivals []Arrival
+	// Comments holds the URL of each stored comment, by key. A comment's result
+	// names that, where any other result repeats the key.
+	Comments map[string]string
 
 	// Replies, Revocations and the three maps are what the callers saw and did.
 	Replies     []Reply

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -10,7 +11,7 @@ import (
 	"github.com/lumen/lumen/test/harness"
 )
 
-// readLedger completes the history, through the auditor's RPCs.
+// readLedger completes the history, from GitHub's stand-in and the auditor's RPCs.
 func (r *run) readLedger() {
 	t, auditor := r.t, r.stack.Auditor()
 	// A stopped caller's last Begin may still commit. After a lease it has lapsed too.
@@ -28,6 +29,13 @@ func (r *run) readLedger() {
 	}
 
 	h := &r.history
+	h.Comments = map[string]string{}
+	for issue := 1; issue <= issues; issue++ {
+		for _, comment := range r.stack.GitHubSim.Comments(harness.Repository, issue) {
+			key, _, _ := strings.Cut(comment.Body, "\n")
+			h.Comments[key] = comment.URL
+		}
+	}
 	for request := (&policyv1.ListOperationsRequest{PageSize: 500}); ; {
 		page := harness.Ask(t, auditor.Audit.ListOperations, request)
 		h.Operations = append(h.Operations, page.GetOperations()...)
