@@ -153,13 +153,22 @@ func (s *Server) drain(rpc *http.Server) {
 	close(s.draining)
 	s.Log.Info("draining")
 	s.reviewOpenCalls()
-	ctx, cancel := context.WithTimeout(context.Background(), s.drainTimeout)
-	defer cancel()
-	if err := rpc.Shutdown(ctx); err != nil {
-		s.Log.Warn("calls outlasted --drain-timeout and are cut off", "drain_timeout", s.drainTimeout.String())
-		_ = rpc.Close()
+	for deadline := time.Now().Add(s.drainTimeout); !shutDown(rpc, min(time.Until(deadline), reviewInterval)); {
+		if time.Now().After(deadline) {
+			s.Log.Warn("calls outlasted --drain-timeout and are cut off", "drain_timeout", s.drainTimeout.String())
+			_ = rpc.Close()
+			break
+		}
 	}
 	s.Log.Info("stopped")
+}
+
+// shutDown reports whether all connections ended in time. It is worth
+// repeating: Shutdown's notice misses a connection that is still in its handshake.
+func shutDown(rpc *http.Server, wait time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), wait)
+	defer cancel()
+	return !errors.Is(rpc.Shutdown(ctx), context.DeadlineExceeded)
 }
 
 // Close frees the ports and flushes traces. Serve does it on return.

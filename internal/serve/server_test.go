@@ -2,9 +2,11 @@ package serve_test
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,12 +14,14 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/net/http2"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 	reflectionv1 "google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/status"
 
 	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/identity/identitytest"
 	"github.com/lumen/lumen/internal/serve"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -147,6 +151,27 @@ func TestDrainingFailsReadinessEndsStreamsAndFinishesCalls(t *testing.T) {
 	close(h.release)
 	check(t, <-command)
 	<-f.done
+}
+
+func TestAConnectionThatIsStillShakingHandsDoesNotHoldUpTheDrain(t *testing.T) {
+	f := open(t, func(c *serve.Config) { c.DrainTimeout = 20 * time.Second }).start(succeed)
+	late, err := net.Dial("tcp", f.Addr().String())
+	check(t, err)
+	defer late.Close()
+	watch := f.watch(f.as("egress")) // so the earlier connection has been accepted too
+	f.stop()
+	_, _ = watch.Recv()
+
+	config, err := identitytest.Load(t, f.domain.Files("egress")).ClientTLS("policy", "")
+	check(t, err)
+	config.NextProtos = []string{"h2"}
+	client, err := new(http2.Transport).NewClientConn(tls.Client(late, config))
+	check(t, err)
+	defer client.Close()
+	<-f.done
+	if log := f.log.String(); strings.Contains(log, "outlasted") {
+		t.Fatal(log)
+	}
 }
 
 func TestACallThatOutlastsTheDrainIsCutOff(t *testing.T) {
