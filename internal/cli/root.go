@@ -10,11 +10,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lumen/lumen/internal/buildinfo"
 	"github.com/lumen/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/cli/approvalcmd"
+	"github.com/lumen/lumen/internal/cli/contextcmd"
 	"github.com/lumen/lumen/internal/cli/doctorcmd"
+	"github.com/lumen/lumen/internal/cli/fleetcmd"
+	"github.com/lumen/lumen/internal/cli/ledgercmd"
 	"github.com/lumen/lumen/internal/cli/openapicmd"
 	"github.com/lumen/lumen/internal/cli/packagecmd"
+	"github.com/lumen/lumen/internal/cli/reviewcmd"
 	"github.com/lumen/lumen/internal/cli/stackcmd"
+	"github.com/lumen/lumen/internal/cli/switchcmd"
 	"github.com/lumen/lumen/internal/cli/workercmd"
 )
 
@@ -63,12 +70,18 @@ An operator imports a reviewed package. A reviewer installs it in a workspace,
 enables one tool and approves its calls. Each step prints the next command.
 
 To try it on this machine, run "lumen dev".`,
+		Version:       buildinfo.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	a.Bind(root.PersistentFlags())
-	section(root, "Set up", stackcmd.Commands(a), doctorcmd.Commands(a))
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("context", contextcmd.Complete))
+	section(root, "Set up", stackcmd.Commands(a), contextcmd.Commands(a), doctorcmd.Commands(a))
 	section(root, "Import (operator)", packagecmd.Commands(a), openapicmd.Commands(a))
+	section(root, "Review, install and enable (reviewer)", reviewcmd.Commands(a), fleetcmd.Commands(a))
+	section(root, "Approve calls (reviewer)", approvalcmd.Commands(a))
+	section(root, "See what happened", ledgercmd.Commands(a))
+	section(root, "Stop things (operator)", switchcmd.Commands(a))
 	section(root, "Run an agent (worker)", workercmd.Commands(a))
 	walk(root, func(cmd *cobra.Command) {
 		if cmd != root && !cmd.Runnable() {

@@ -27,6 +27,7 @@ type App struct {
 	contextName string
 	workspace   string
 	rpcTimeout  time.Duration
+	terminal    *os.File
 	colour      bool
 	nextShown   bool
 
@@ -37,24 +38,32 @@ type App struct {
 
 // New returns an App on the given standard streams.
 func New(in io.Reader, out, errOut io.Writer) *App {
-	return &App{
-		In: in, Out: out, Err: errOut,
-		colour: isTerminal(out) && os.Getenv("NO_COLOR") == "",
-		conns:  map[string]*grpc.ClientConn{},
+	a := &App{In: in, Out: out, Err: errOut, conns: map[string]*grpc.ClientConn{}}
+	if f, ok := out.(*os.File); ok && isTerminal(f) {
+		a.terminal, a.colour = f, os.Getenv("NO_COLOR") == ""
 	}
+	return a
 }
 
 // Bind declares the flags that every command takes.
-func (a *App) Bind(fs *pflag.FlagSet) {
-	fs.StringVar(&a.contextName, "context", "", "the context to use (default: $LUMEN_CONTEXT, else the current one)")
-	fs.StringVarP(&a.workspace, "workspace", "w", "", "the workspace to act in, or to narrow a listing to")
-	fs.BoolVar(&a.JSON, "json", false, "print JSON for programs")
-	fs.DurationVar(&a.rpcTimeout, "request-timeout", time.Minute, "how long to wait for one answer from the catalog or policy")
+func (a *App) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&a.contextName, "context", "", "the context to use (default: $LUMEN_CONTEXT, else the current one)")
+	flags.StringVarP(&a.workspace, "workspace", "w", "", "the workspace to act in, or to narrow a listing to")
+	flags.BoolVar(&a.JSON, "json", false, "print JSON for programs")
+	flags.DurationVar(&a.rpcTimeout, "request-timeout", time.Minute, "how long to wait for one answer from the catalog or policy")
 }
 
 // Scope returns --workspace alone, never the context's default. Listings and
 // imports take it: empty means all of the caller's workspaces.
 func (a *App) Scope() string { return a.workspace }
+
+// InScope adds --workspace to the arguments of a next command, if this one had it.
+func (a *App) InScope(args ...string) []string {
+	if a.workspace != "" {
+		return append(args, "-w", a.workspace)
+	}
+	return args
+}
 
 // Close closes the connections that were opened.
 func (a *App) Close() {

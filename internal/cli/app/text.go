@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/lumen/lumen/internal/printable"
@@ -66,16 +67,12 @@ func (a *App) Warnf(format string, args ...any) {
 func escaped(args []any) []any {
 	out := make([]any, len(args))
 	for i, arg := range args {
-		if out[i] = (escapedArg{arg}); isStyled(arg) {
-			out[i] = arg
+		out[i] = arg
+		if _, safe := arg.(Styled); !safe {
+			out[i] = escapedArg{arg}
 		}
 	}
 	return out
-}
-
-func isStyled(arg any) bool {
-	_, ok := arg.(Styled)
-	return ok
 }
 
 type escapedArg struct{ value any }
@@ -106,9 +103,29 @@ func (a *App) Fields(pairs ...string) {
 // Lumen's own.
 func (a *App) Quoted(text string) {
 	for line := range strings.Lines(text) {
-		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		a.Printf("  %s %s\n", a.Paint(Faint, "|"), strings.ReplaceAll(line, "\t", "    "))
+		a.Margin(Plain, "|", strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 	}
+}
+
+// Margin prints one untrusted line behind a mark. On a terminal it breaks the
+// line itself, or padding could carry text to the left edge.
+func (a *App) Margin(tone Tone, mark, line string) {
+	line = printable.Line(strings.ReplaceAll(line, "\t", "    "))
+	for part := range strings.SplitSeq(ansi.Hardwrap(line, a.Width()-len("  | "), true), "\n") {
+		if part != "" {
+			part = " " + part
+		}
+		a.Printf("  %s\n", a.Paint(tone, mark+part))
+	}
+}
+
+// Width returns the terminal's width, or 0 if standard output is not one.
+func (a *App) Width() int {
+	if a.terminal == nil {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(a.terminal.Fd()))
+	return width
 }
 
 // Table prints rows under their headers, one line a row and no cell cut, so
@@ -144,7 +161,7 @@ func (a *App) Table(headers []string, rows [][]string) {
 const maxColumnWidth = 80
 
 // OnTerminal reports whether standard output is a terminal.
-func (a *App) OnTerminal() bool { return isTerminal(a.Out) }
+func (a *App) OnTerminal() bool { return a.terminal != nil }
 
 // Keyboard returns standard input if it is a terminal.
 func (a *App) Keyboard() (*os.File, bool) {
