@@ -32,14 +32,7 @@ type Schema struct {
 
 // Compile checks and compiles a schema. One without $schema is 2020-12.
 func Compile(schemaJSON []byte) (*Schema, error) {
-	if len(schemaJSON) > MaxBytes {
-		return nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(schemaJSON), MaxBytes)
-	}
-	doc, err := Parse(schemaJSON)
-	if err != nil {
-		return nil, fmt.Errorf("the schema cannot be read: %w", err)
-	}
-	found, err := survey(doc)
+	doc, found, err := admit(schemaJSON)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +60,25 @@ func Compile(schemaJSON []byte) (*Schema, error) {
 	s := &Schema{root: root, prices: map[*jsonschema.Schema]price{}, unenforced: found.unenforced}
 	s.appraise(root)
 	return s, nil
+}
+
+// CheckLimits makes the checks of Compile that concern size, dialect and
+// references, in a small part of its time.
+func CheckLimits(schemaJSON []byte) error {
+	_, _, err := admit(schemaJSON)
+	return err
+}
+
+func admit(schemaJSON []byte) (any, *findings, error) {
+	if len(schemaJSON) > MaxBytes {
+		return nil, nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(schemaJSON), MaxBytes)
+	}
+	doc, err := Parse(schemaJSON)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the schema cannot be read: %w", err)
+	}
+	found, err := survey(doc)
+	return doc, found, err
 }
 
 // Unenforced describes each pattern of the schema that Validate cannot check
