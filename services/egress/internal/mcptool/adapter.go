@@ -127,12 +127,7 @@ func (r *request) refusal(v *verdict) *fault.Error {
 	return nil
 }
 
-func (r *request) Send(ctx context.Context, grant dispatch.Grant) dispatch.Outcome {
-	if deadline, ok := ctx.Deadline(); !ok || deadline.After(grant.Deadline) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, grant.Deadline)
-		defer cancel()
-	}
+func (r *request) Send(ctx context.Context, _ dispatch.Grant) dispatch.Outcome {
 	result, err := r.session.Call(ctx, r.link, r.call.Definition.Name, r.call.Arguments)
 	switch fault.ReasonOf(err) {
 	case corev1.Reason_REASON_UNSPECIFIED:
