@@ -20,8 +20,6 @@ type entry struct {
 	// kept is set on a skill's file, and settled on one that was read as
 	// configuration or that a finding already covers.
 	kept, settled bool
-	// mentionedBy is the first kept file that refers to this one.
-	mentionedBy *entry
 }
 
 // openArchive checks every entry, whether or not it would be kept, and returns
@@ -63,7 +61,7 @@ func openArchive(r io.ReaderAt, size int64) (tree, error) {
 			"(`find . -type l -delete`) or check where they lead, and repack with `zip -r plugin.zip .`, which stores a copy of each target",
 			quoteSome(links, 10))
 	}
-	slices.SortFunc(files, func(a, b *entry) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(files, byPath)
 	for i := 1; i < len(files); i++ {
 		if files[i].path == files[i-1].path {
 			return nil, reject(ErrPackage, "the archive holds a duplicate entry %s, so readers may differ on its content; repack it into a new file", quote(files[i].path))

@@ -15,15 +15,9 @@ func (j *judge) noteDropped() {
 		}
 	}
 	for _, e := range j.files {
-		if e.kept {
-			continue
-		}
-		if !e.settled {
+		if !e.kept && !e.settled {
 			code, reason := whyDropped(e)
 			j.note(code, e.path, "%s", reason)
-		}
-		if e.mentionedBy != nil {
-			j.note(codeReferenceDropped, e.mentionedBy.path, "it refers to %s, which the agent will not have", quote(e.path))
 		}
 	}
 }

@@ -30,6 +30,7 @@ const (
 	maxFrontMatterNodes    = 10_000
 
 	maxFindingsOfCode = 2000
+	maxMentions       = 500 // of one skill
 )
 
 // ArchiveTooLarge returns the rejection of an archive past MaxArchiveBytes,

@@ -91,6 +91,12 @@ func parseTools(list jsontext.Value) ([]Tool, error) {
 		if err := json.UnmarshalDecode(d, &t, json.RejectUnknownMembers(true)); err != nil {
 			return nil, badReport("%v, in tool %d", decodeError(list, err, "server_name, name, title, description and input_schema"), len(tools)+1)
 		}
+		// A schema is measured without the indentation that its reviewer read.
+		if t.InputSchema != nil {
+			if err := t.InputSchema.Compact(); err != nil {
+				return nil, err
+			}
+		}
 		key := [2]string{t.Server, t.Name}
 		if seen[key] {
 			return nil, badReport("lists the tool %s of server %s twice", quote(t.Name), quote(t.Server))

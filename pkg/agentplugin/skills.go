@@ -19,6 +19,8 @@ type skillFolder struct {
 	Skill
 	dir        string
 	references []*entry
+	// mentions maps a file of the plugin to the first of the skill's that names it.
+	mentions map[*entry]*entry
 }
 
 func (j *judge) skills(m manifest) ([]Skill, error) {
@@ -32,11 +34,14 @@ func (j *judge) skills(m manifest) ([]Skill, error) {
 			return nil, err
 		}
 	}
-	var skills []Skill
 	for _, s := range accepted {
 		if err := j.readReferences(s); err != nil {
 			return nil, err
 		}
+	}
+	var skills []Skill
+	for _, s := range accepted {
+		j.noteMentions(s)
 		slices.SortFunc(s.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 		skills = append(skills, s.Skill)
 	}
@@ -136,7 +141,7 @@ func (j *judge) acceptSkill(dir, pluginName string, taken map[string]bool) (*ski
 			j.note(codeGrantIgnored, part(e.path, key), "front matter grants no tool and runs no hook")
 		}
 	}
-	s := &skillFolder{Skill: Skill{Name: name, Description: fields.text("description")}, dir: dir}
+	s := &skillFolder{Skill: Skill{Name: name, Description: fields.text("description")}, dir: dir, mentions: map[*entry]*entry{}}
 	// YAML escapes can spell characters that the file's bytes do not hold.
 	if !j.keep(s, e, content) {
 		j.noteHidden(part(e.path, "description"), []byte(s.Description), false)
@@ -196,6 +201,6 @@ func (j *judge) readReferences(s *skillFolder) error {
 func (j *judge) keep(s *skillFolder, e *entry, content []byte) bool {
 	e.kept = true
 	s.Files = append(s.Files, File{Path: relative(s.dir, e.path), Digest: digest.Bytes(content), Size: int64(len(content)), entry: e})
-	j.markMentions(s.dir, e, content)
+	j.gatherMentions(s, e, content)
 	return j.noteHidden(e.path, trimBOM(content), true)
 }

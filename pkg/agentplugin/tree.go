@@ -8,6 +8,8 @@ import (
 // tree is files sorted by path.
 type tree []*entry
 
+func byPath(a, b *entry) int { return strings.Compare(a.path, b.path) }
+
 func (t tree) search(path string) (int, bool) {
 	return slices.BinarySearchFunc(t, path, func(e *entry, path string) int { return strings.Compare(e.path, path) })
 }

@@ -142,8 +142,11 @@ func printNames(a *app.App, indent string, names []string) {
 		for ; n < len(names) && used+len(names[n])+2 <= width; n++ {
 			used += len(names[n]) + 2
 		}
-		a.Printf("%s%s\n", indent, strings.Join(names[:n], ", "))
-		names = names[n:]
+		line := strings.Join(names[:n], ", ")
+		if names = names[n:]; len(names) > 0 {
+			line += ","
+		}
+		a.Printf("%s%s\n", indent, line)
 	}
 }
 
