@@ -12,6 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/pflag"
+
+	"github.com/lumen/lumen/internal/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 const (
@@ -73,7 +76,11 @@ func Ready(pool *pgxpool.Pool, schema Schema) func(context.Context) error {
 		if err != nil {
 			return err
 		}
-		return Fault(schema.require(ctx, pool, needed))
+		err := schema.require(ctx, pool, needed)
+		if code := sqlState(err); !fault.Is(err) && !loginRefused(err, code) && (lost(err, code) || errors.Is(err, context.DeadlineExceeded)) {
+			return fault.New(corev1.Reason_REASON_UNAVAILABLE, "PostgreSQL does not answer this service; start it, or check --database-url and the network between").Because(err)
+		}
+		return Fault(err)
 	}
 }
 

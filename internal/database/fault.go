@@ -21,8 +21,7 @@ func Fault(err error) error {
 	}
 	var message string
 	switch code := sqlState(err); {
-	case pgerrcode.IsInvalidAuthorizationSpecification(code), code == pgerrcode.InvalidCatalogName,
-		code == pgerrcode.InsufficientPrivilege && isConnectError(err):
+	case loginRefused(err, code):
 		message = "PostgreSQL refuses this service's login; check the role, password and database in its --database-url"
 	case code == pgerrcode.DeadlockDetected, code == pgerrcode.SerializationFailure, code == pgerrcode.LockNotAvailable:
 		message = "the request collided with another in the database; try again"
@@ -32,6 +31,11 @@ func Fault(err error) error {
 		return err
 	}
 	return fault.New(corev1.Reason_REASON_UNAVAILABLE, "%s", message).Because(err)
+}
+
+func loginRefused(err error, code string) bool {
+	return pgerrcode.IsInvalidAuthorizationSpecification(code) || code == pgerrcode.InvalidCatalogName ||
+		code == pgerrcode.InsufficientPrivilege && isConnectError(err)
 }
 
 func lost(err error, code string) bool {

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -84,7 +85,7 @@ func (s *Server) runCheck(ctx context.Context, c check) string {
 		failure = fault.New(corev1.Reason_REASON_UNAVAILABLE, "it is not ready; the service's log has the cause").Because(err)
 	}
 	if ctx.Err() == nil && !c.failing.Swap(true) {
-		s.Log.Warn("dependency is not ready", "dependency", c.name, "problem", failure.Message, "error", failure.Unwrap())
+		s.Log.Warn("dependency is not ready", "dependency", c.name, "problem", failure.Message, "error", cmp.Or(failure.Unwrap(), err))
 	}
 	return c.name + ": " + failure.Message
 }

@@ -165,9 +165,10 @@ func TestAConnectionThatIsStillShakingHandsDoesNotHoldUpTheDrain(t *testing.T) {
 	config, err := identitytest.Load(t, f.domain.Files("egress")).ClientTLS("policy", "")
 	check(t, err)
 	config.NextProtos = []string{"h2"}
-	client, err := new(http2.Transport).NewClientConn(tls.Client(late, config))
+	client := tls.Client(late, config)
+	_, err = io.WriteString(client, http2.ClientPreface)
 	check(t, err)
-	defer client.Close()
+	check(t, http2.NewFramer(client, client).WriteSettings())
 	<-f.done
 	if log := f.log.String(); strings.Contains(log, "outlasted") {
 		t.Fatal(log)

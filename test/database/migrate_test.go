@@ -4,6 +4,7 @@ package database_test
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lumen/lumen/internal/database"
+	"github.com/lumen/lumen/internal/localstack/child"
 	"github.com/lumen/lumen/internal/localstack/postgres"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/test/harness"
@@ -143,6 +145,20 @@ func TestALostConnectionIsUnavailableAndABadQueryIsNot(t *testing.T) {
 		_, err = conn.Exec(t.Context(), "SELECT pg_terminate_backend(pg_backend_pid())")
 		harness.WantReason(t, database.Fault(err), corev1.Reason_REASON_UNAVAILABLE)
 	}
+}
+
+func TestReadinessTellsARefusedLoginFromAnAbsentServer(t *testing.T) {
+	db := harness.NewDatabase(t)
+	address, err := url.Parse(db.URL(postgres.Policy))
+	check(t, err)
+	address.Path = "/absent"
+	wantError(t, open(t, address.String(), release(first)), "refuses this service's login")
+
+	port, err := child.ReservePort(0)
+	check(t, err)
+	defer port.Release()
+	address.Host = port.Address()
+	wantError(t, open(t, address.String(), release(first)), "PostgreSQL does not answer")
 }
 
 func TestABadURLIsRefusedWithoutQuotingIt(t *testing.T) {
