@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -85,12 +86,14 @@ func (d *demo) startLumen() (stop func()) {
 		"--service-flag", "github:--reconcile-interval=0")
 	cmd.Env = append(d.environment(), postgres.URLVariable+"="+os.Getenv(postgres.URLVariable))
 	ready := must(cmd.StdoutPipe())
-	cmd.Stderr = os.Stderr
+	var complaints strings.Builder
+	cmd.Stderr = &complaints
 	dev := must(child.Start(cmd, syscall.SIGTERM))
 	stop = func() { _ = dev.Stop(syscall.SIGTERM, time.Minute) }
 	defer context.AfterFunc(d.ctx, stop)()
 	if !bufio.NewScanner(ready).Scan() {
-		fail("lumen dev did not start: %w", dev.Wait())
+		err := dev.Wait()
+		fail("lumen dev did not start (%w):\n%s", err, complaints.String())
 	}
 	return stop
 }

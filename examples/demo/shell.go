@@ -72,7 +72,7 @@ func (d *demo) runFor(want app.ExitCode, who role, args ...string) answer {
 	ctx, cancel := context.WithTimeout(d.ctx, 2*time.Minute)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, d.lumen, args...)
-	cmd.Env = append(d.environment(), "LUMEN_CONTEXT=dev-"+string(who))
+	cmd.Dir, cmd.Env = d.dir, append(d.environment(), "LUMEN_CONTEXT=dev-"+string(who))
 	out, err := cmd.CombinedOutput()
 	if err != nil && !errors.As(err, new(*exec.ExitError)) {
 		fail("%w", err)

@@ -40,24 +40,23 @@ a report that is made apart and reviewed, never from what the server says later.
 	w := zip.NewWriter(&archive)
 	must(0, w.AddFS(must(fs.Sub(examples.Files, "tickets"))))
 	must(0, w.Close())
-	file, report := d.write("tickets.zip", archive.Bytes()), filepath.Join(d.dir, "tickets.json")
+	d.write("tickets.zip", archive.Bytes())
 
-	d.run(operator, "discover-mcp", "--archive", file, "--output", report).shows("desk")
-	reviewed := d.run(operator, "review-discovery", report, "--archive", file, "--source-name", "tickets", "--yes").shows("close_ticket", "search_tickets")
-	d.say("Each step prints the next command, with its digests filled in. The demo runs those.")
+	d.run(operator, "discover-mcp", "--archive", "tickets.zip", "--output", "tools.json").shows("desk")
+	reviewed := d.run(operator, "review-discovery", "tools.json", "--archive", "tickets.zip", "--source-name", "tickets", "--yes").shows("close_ticket", "search_tickets")
+	d.say("Each answer ends with the next command, its digests filled in. The demo leaves that\npart out, and runs the command.")
 	return d.run(operator, reviewed.next("import-agent-plugin")...).shows("tickets", "reviewable").next("catalog", "show")[2]
 }
 
 func (d *demo) installPlugin(version string) {
 	d.chapter("A reviewer installs it and enables one tool", `The skill's text is kept and its script is dropped. Installing takes the digest of
 the very diff that was read, and leaves every tool disabled.`)
-	d.run(reviewer, "catalog", "show", version).shows(deskHost, "count.sh")
-	d.install(version, closeTicket)
+	d.install(d.run(reviewer, "catalog", "show", version).shows(deskHost, "count.sh"), closeTicket)
 }
 
-func (d *demo) install(version, tool string) {
-	preview := d.run(reviewer, "preview", version).shows(tool)
-	installed := d.run(reviewer, preview.next("install")...)
+// install accepts the diff that an answer showed, and enables one tool.
+func (d *demo) install(diff answer, tool string) {
+	installed := d.run(reviewer, diff.shows(tool).next("install")...).shows("disabled")
 	d.run(reviewer, installed.next("tool", "enable", tool)...).shows(tool)
 }
 
@@ -80,7 +79,9 @@ func (d *demo) approve(attempt, tool, key, arguments string) (call []string, ope
 func (d *demo) approvedCall() (attempt string) {
 	d.chapter("An agent's call is approved, and sent once", `The worker that runs the agent starts an attempt, which freezes the enabled tools.
 A call then waits until a person has approved its exact arguments.`)
-	attempt = d.startAttempt("Clear the queue", closeTicket, "--skills", filepath.Join(d.dir, "sandbox"))
+	attempt = d.startAttempt("Clear the queue", closeTicket, "--skills", ".")
+	skill := must(filepath.Glob(filepath.Join(d.dir, ".lumen/skills/tickets/triage/*/*")))
+	d.check(int64(len(skill)), 1, "the agent's folder has the skill's reference file, and not its script")
 	call, operation := d.approve(attempt, closeTicket, "step-1", `{"ticket":41,"note":"Fixed in 2.3"}`)
 	d.check(d.closed.Load(), 0, "the server has received no call yet")
 	d.run(worker, call...).shows("Ticket 41 is closed.")
@@ -105,7 +106,7 @@ one only reads, so the reviewer approves a number of its calls in advance.`)
 	document := must(examples.Files.ReadFile("status.openapi.yaml"))
 	imported := d.run(operator, "import-openapi", "--source-name", "status",
 		"--document", d.write("status.openapi.yaml", document), "--document-sha256", digest.Bytes(document).String())
-	d.install(imported.next("catalog", "show")[2], getComponent)
+	d.install(d.run(reviewer, "preview", imported.next("catalog", "show")[2]), getComponent)
 	d.run(reviewer, d.run(reviewer, "tool", "show", getComponent).next("standing", "grant")...)
 
 	call := []string{"call", getComponent, "--attempt", d.startAttempt("Check the service", getComponent), "--arguments"}
@@ -117,7 +118,7 @@ one only reads, so the reviewer approves a number of its calls in advance.`)
 func (d *demo) lostComment() {
 	d.chapter("A response from GitHub is lost", `Only the connector holds the GitHub credential. Here GitHub is a stand-in, which will
 store the comment and then drop the connection without an answer.`)
-	d.install("github", comment)
+	d.install(d.run(reviewer, "preview", "github"), comment)
 	call, _ := d.approve(d.startAttempt("Report the fix", comment), comment, "step-1",
 		fmt.Sprintf(`{"repository":%q,"issue":%d,"body":"This is fixed in 2.3."}`, repository, issue))
 	d.github.Once(githubsim.PostComment, githubsim.LoseResponse())

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/githubsim"
 	"github.com/lumen/lumen/internal/localstack/child"
 	"github.com/lumen/lumen/internal/localstack/postgres"
@@ -105,15 +106,18 @@ func survivors(pids []int) []int {
 func TestDevFromFirstStartToLast(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, services()...)
-	u.want(0, "", "context", "set", "production", "--cert", "/a", "--key", "/b", "--bundle", "/c", "--policy", "lumen.example.com:7402")
+	contexts := filepath.Join(u.home, "contexts.yaml")
+	u.env = append(u.env, "LUMEN_CONFIG="+contexts)
+	own := app.Context{Cert: "own.crt", Key: "own.key", Bundle: "own.pem"}
+	must(0, (&app.Config{Current: "reviewer", Contexts: map[string]app.Context{"reviewer": own}}).Save(contexts))
 	first := u.startDev("--workspaces", "support,billing")
 
 	t.Log("each role has a context, and the user's own is left as it was")
 	for _, role := range []string{"operator", "reviewer", "worker", "auditor"} {
 		u.want(0, "spiffe://dev.lumen.invalid/"+role, "--context", "dev-"+role, "whoami")
 	}
-	if contexts := string(must(os.ReadFile(must(filepath.Glob(u.home + "/*/lumen/contexts.yaml"))[0]))); !strings.Contains(contexts, "current: production") {
-		t.Errorf("the contexts file is now:\n%s", contexts)
+	if config := must(app.LoadConfig(contexts)); config.Current != "reviewer" || config.Contexts["reviewer"] != own {
+		t.Errorf("the contexts are now %+v", config)
 	}
 	plugin := harness.Plugin{Name: "notes", Skills: map[string]string{"guide": "Be brief.\n"}}
 	u.want(0, "notes", append(plugin.ImportArgs(t), "--context", "dev-operator")...)
