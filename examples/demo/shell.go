@@ -73,19 +73,21 @@ func (d *demo) runFor(want app.ExitCode, who role, args ...string) answer {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, d.lumen, args...)
 	cmd.Dir, cmd.Env = d.dir, append(d.environment(), "LUMEN_CONTEXT=dev-"+string(who))
-	out, err := cmd.CombinedOutput()
+	var complaint strings.Builder
+	cmd.Stderr = &complaint
+	out, err := cmd.Output()
 	if err != nil && !errors.As(err, new(*exec.ExitError)) {
 		fail("%w", err)
 	}
 	// The next command is about to be shown anyway, as the tour runs it.
 	shown, _, _ := strings.Cut(string(out), "\nNext\n")
-	for line := range strings.Lines(strings.TrimRight(shown, "\n")) {
+	for line := range strings.Lines(strings.Trim(shown+complaint.String(), "\n")) {
 		fmt.Println(strings.TrimRight("  "+line, " \n"))
 	}
 	if got := app.ExitCode(cmd.ProcessState.ExitCode()); got != want {
 		fail("the command exited with %d, not %d", got, want)
 	}
-	return answer(out)
+	return answer(string(out) + complaint.String())
 }
 
 // wrap quotes a command, and continues a long one before a flag.
