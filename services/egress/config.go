@@ -39,7 +39,14 @@ type Config struct {
 func (c *Config) Bind(fs *pflag.FlagSet) {
 	c.Serve.Bind(fs)
 	serve.BindPeer(fs, "policy", &c.Policy)
-	fs.StringVar(&c.file, "config", "", "YAML `file` with allowed_hosts and protocol_adapters.allowed_hosts")
+	fs.StringVar(&c.file, "config-file", "", "YAML `file` with allowed_hosts and protocol_adapters.allowed_hosts; --config for short")
+	// A flag named config would read LUMEN_CONFIG, which is the CLI's contexts file.
+	fs.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "config" {
+			return "config-file"
+		}
+		return pflag.NormalizedName(name)
+	})
 	fs.StringSliceVar(&c.allowedHosts, "allowed-hosts", nil, "the only `hosts` that any tool may reach, in place of the file's allowed_hosts (default: every public host)")
 	fs.StringSliceVar(&c.openAPIHosts, "openapi-allowed-hosts", nil, "the `hosts` that OpenAPI tools may reach, in place of the file's protocol_adapters.allowed_hosts (default: none)")
 	fs.StringSliceVar(&c.routes, "dev-route", nil, "for development, send a host to loopback and reach no other: `HOST=127.0.0.1:PORT` (repeatable)")

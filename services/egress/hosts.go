@@ -29,7 +29,7 @@ func (h hosts) allow(origin guard.Origin) bool {
 func (c *Config) hosts() (h hosts, err error) {
 	if c.file != "" {
 		if h, err = readHosts(c.file); err != nil {
-			return h, fmt.Errorf("--config (or LUMEN_CONFIG) %s: %w", c.file, err)
+			return h, fmt.Errorf("--config-file %s: %w", c.file, err)
 		}
 	}
 	if c.allowedHosts != nil {

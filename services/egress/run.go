@@ -13,6 +13,7 @@ import (
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/discovery"
 	"github.com/lumen/lumen/services/egress/internal/drift"
+	"github.com/lumen/lumen/services/egress/internal/httpapi"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 	"github.com/lumen/lumen/services/egress/internal/mcptool"
 	"github.com/lumen/lumen/services/egress/internal/upstream"
@@ -52,7 +53,8 @@ func Run(ctx context.Context, config Config) error {
 	defer client.Wait()
 	mcpTools := mcptool.New(config.sessions, network, client, drift.NewReporter(ledger))
 	defer mcpTools.Close()
-	dispatcher := dispatch.New(srv, policy, adapters{tool.MCP: mcpTools}, config.callTimeout)
+	byKind := adapters{tool.MCP: mcpTools, tool.OpenAPI: httpapi.New(network, hosts.openAPI)}
+	dispatcher := dispatch.New(srv, policy, byKind, config.callTimeout)
 	defer dispatcher.Close()
 
 	registerMetrics(srv.Metrics, network, mcpTools)
