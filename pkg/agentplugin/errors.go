@@ -36,12 +36,13 @@ func mismatch(what string, got, want digest.Digest) error {
 }
 
 // quote shows package text in a message: short, escaped and between quotes.
-func quote(text string) string {
-	const most = 200
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "..."
+func quote(text string) string { return `"` + printable.Line(clip(text, 200)) + `"` }
+
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
 	}
-	return `"` + printable.Line(text) + `"`
+	return strings.ToValidUTF8(text[:most], "") + "..."
 }
 
 // quoteSome lists the first names, and counts the others.

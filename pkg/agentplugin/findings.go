@@ -88,7 +88,7 @@ func (f *findings) noteRefusal(code, path string, r *refusal) {
 		f.counts = map[string]int{}
 	}
 	if f.counts[code]++; f.counts[code] <= maxFindingsOfCode {
-		f.listed = append(f.listed, Finding{Code: code, Path: printable.Line(path), Reason: printable.Line(r.reason), Cure: r.cure})
+		f.listed = append(f.listed, Finding{Code: code, Path: clip(printable.Line(path), maxPathBytes), Reason: printable.Line(r.reason), Cure: r.cure})
 	}
 }
 
@@ -119,6 +119,4 @@ func sortFindings(list []Finding) []Finding {
 }
 
 // part names a key or an entry within a file.
-func part(file, key string) string {
-	return file + "#" + strings.ToValidUTF8(key[:min(len(key), maxPathBytes)], "")
-}
+func part(file, key string) string { return file + "#" + clip(key, maxPathBytes) }
