@@ -34,6 +34,7 @@ type demo struct {
 // ANSI styles.
 const (
 	bold  = "1"
+	faint = "2"
 	green = "32"
 	cyan  = "1;36"
 )
@@ -86,6 +87,9 @@ func (d *demo) runFor(want app.ExitCode, who role, args ...string) answer {
 	}
 	if got := app.ExitCode(cmd.ProcessState.ExitCode()); got != want {
 		fail("the command exited with %d, not %d", got, want)
+	}
+	if want != app.ExitOK {
+		fmt.Printf("  %s\n", d.paint(faint, fmt.Sprintf("(exit code %d, as it should be)", want)))
 	}
 	return answer(string(out) + complaint.String())
 }

@@ -28,8 +28,15 @@ func (d *demo) tour() {
 	d.openAPICall()
 	d.lostComment()
 
-	d.chapter("Done", `Every answer above was checked. To go on by hand, run "bin/lumen dev" and read
-docs/local.md.`)
+	d.chapter("Done", `Every answer above was checked, and the servers did their own counting:
+
+  - A plugin was imported without its script, and installed with its tools disabled.
+  - An approved call reached its server once, though the worker asked twice.
+  - A call whose tool was disabled after approval reached nothing.
+  - An HTTP API got the valid call, and never saw the invalid one.
+  - A comment whose response was lost was found again, not posted again.
+
+To go on by hand, run "bin/lumen dev" and read docs/local.md.`)
 }
 
 // importPlugin returns the version's digest.

@@ -78,7 +78,7 @@ type Stack struct {
 	// GitHubSim and the two files are set when github runs.
 	GitHubSim                             *githubsim.Server
 	GitHubCredentialFile, GitHubAllowlist string
-	// EgressConfig is egress's --config, when there are AllowedHosts.
+	// EgressConfig is egress's --config-file, when there are AllowedHosts.
 	EgressConfig string
 
 	mu       sync.Mutex
@@ -148,7 +148,7 @@ func (s *Stack) egressFlags(t testing.TB, o Options) []string {
 	}
 	if o.AllowedHosts != nil {
 		s.EgressConfig = s.write(t, "egress.yaml", must(yaml.Dump(map[string]map[string][]string{"protocol_adapters": {"allowed_hosts": o.AllowedHosts}})))
-		flags = append(flags, "--config", s.EgressConfig)
+		flags = append(flags, "--config-file", s.EgressConfig)
 	}
 	return flags
 }

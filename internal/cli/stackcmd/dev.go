@@ -54,9 +54,6 @@ func runDev(ctx context.Context, a *app.App, settings devSettings) (err error) {
 		return err
 	}
 	defer lock.Close()
-	if err := settings.writeEgressConfig(); err != nil {
-		return err
-	}
 
 	a.Warnf("Starting Lumen in %s", settings.dir)
 	config.Postgres, err = postgres.Start(ctx, postgres.Config{

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v4"
 
 	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/cli/app"
@@ -104,7 +103,7 @@ func (s *devSettings) stackConfig() (localstack.Config, error) {
 
 	config.Flags = map[localstack.Service][]string{
 		localstack.Policy: {"--github-host", github.Hostname()},
-		localstack.Egress: {"--config", s.egressConfig(), "--dev-route-ca", s.routeCA},
+		localstack.Egress: {"--openapi-allowed-hosts", strings.Join(s.allowedHosts, ","), "--dev-route-ca", s.routeCA},
 		localstack.GitHub: {"--base-url", s.githubURL, "--ca-file", s.githubCA, "--credential-file", s.githubCredential, "--allowlist-file", s.githubAllowlist},
 	}
 	for _, route := range s.routes {
@@ -119,14 +118,4 @@ func (s *devSettings) stackConfig() (localstack.Config, error) {
 		config.Flags[service] = append(config.Flags[service], flag)
 	}
 	return config, config.CheckPrograms()
-}
-
-func (s *devSettings) egressConfig() string { return filepath.Join(s.dir, "egress.yaml") }
-
-func (s *devSettings) writeEgressConfig() error {
-	text, err := yaml.Dump(map[string]map[string][]string{"protocol_adapters": {"allowed_hosts": s.allowedHosts}})
-	if err != nil {
-		return err
-	}
-	return app.WriteFile(s.egressConfig(), text, 0o600)
 }
