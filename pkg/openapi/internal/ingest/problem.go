@@ -30,12 +30,12 @@ const (
 
 // Codes of findings.
 const (
-	constraintDropped  = "constraint_dropped"
-	patternNotEnforced = "pattern_not_enforced"
-	parameterLeftOut   = "parameter_left_out"
-	idGenerated        = "operation_id_generated"
-	serverMissing      = "server_missing"
-	findingsTruncated  = "findings_truncated"
+	constraintDropped  = "constraint-dropped"
+	patternNotEnforced = "pattern-not-enforced"
+	parameterLeftOut   = "parameter-left-out"
+	idGenerated        = "operation-id-generated"
+	serverMissing      = "server-missing"
+	findingsTruncated  = "findings-truncated"
 )
 
 // note is a finding whose place is not yet written out.
