@@ -164,7 +164,7 @@ func (c hostile) check(sc *scene, told *corev1.Operation, err error) {
 	}
 }
 
-func await(t *testing.T, event <-chan struct{}, what string) {
+func await(t testing.TB, event <-chan struct{}, what string) {
 	t.Helper()
 	select {
 	case <-event:

@@ -41,7 +41,7 @@ type script map[string]step
 // behaves well wherever its script is silent.
 type puppet struct {
 	*harness.Upstream
-	t                *testing.T
+	t                testing.TB
 	revision, schema string
 	script           script
 	// stalled and dropped are told when a step starts to stall, and when its client has gone.
@@ -52,7 +52,7 @@ type puppet struct {
 	received []*exchange
 }
 
-func newPuppet(t *testing.T, host, revision, schema string, s script) *puppet {
+func newPuppet(t testing.TB, host, revision, schema string, s script) *puppet {
 	p := &puppet{
 		t: t, revision: cmp.Or(revision, "2025-11-25"), schema: cmp.Or(schema, plainSchema), script: s,
 		stalled: make(chan struct{}, 100), dropped: make(chan struct{}, 100),

@@ -27,7 +27,7 @@ func newBench(t *testing.T, s *harness.Stack, p *puppet, flags ...string) (b ben
 	return b, provide(t, s, p)
 }
 
-func provide(t *testing.T, s *harness.Stack, p *puppet) (toolID string) {
+func provide(t testing.TB, s *harness.Stack, p *puppet) (toolID string) {
 	name, _, _ := strings.Cut(p.Host, ".")
 	plugin := p.plugin(name)
 	for _, workspace := range s.Workspaces {
@@ -44,7 +44,7 @@ func (b bench) attempt(t *testing.T, workspace string) *harness.Attempt {
 }
 
 // act makes a call that a standing approval covers. It may run beside the test's goroutine.
-func act(t *testing.T, a *harness.Attempt, toolID string) {
+func act(t testing.TB, a *harness.Attempt, toolID string) {
 	key := rand.Text()
 	if op, err := a.TryCall(t.Context(), toolID, `{"text":"`+key+`"}`, key); op.GetState() != succeeded {
 		t.Errorf("got %v: %s, %v", op.GetState(), op.GetMessage(), err)
