@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"connectrpc.com/connect"
@@ -17,10 +18,11 @@ import (
 
 // call is one request that passed the gate.
 type call struct {
-	route   *route
-	conn    *connection
-	caller  access.Caller
-	file    *access.File // that admitted it
+	route  *route
+	conn   *connection
+	caller access.Caller
+	// file is the latest under which caller's access was found intact.
+	file    atomic.Pointer[access.File]
 	leaving chan struct{}
 	// outcome is the metric label. It starts as that of a request which
 	// Connect cannot read, and so never shows to the error mapper.
@@ -46,7 +48,8 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	c := &call{route: route, conn: conn, caller: caller, file: file, outcome: fault.Name(corev1.Reason_REASON_INVALID_REQUEST)}
+	c := &call{route: route, conn: conn, caller: caller, outcome: fault.Name(corev1.Reason_REASON_INVALID_REQUEST)}
+	c.file.Store(file)
 	ctx := access.WithCaller(context.WithValue(r.Context(), callKey{}, c), caller)
 	if route.revocable {
 		var done func()

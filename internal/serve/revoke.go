@@ -84,11 +84,15 @@ func (s *Server) reviewOpenCalls() {
 func (s *Server) review(c *call, now time.Time) *fault.Error {
 	file := s.Access.File()
 	caller, refusal := s.admit(c.conn, c.route, file, now)
-	if refusal == nil && file != c.file && !caller.Covers(c.caller) {
+	if refusal != nil || file == c.file.Load() {
+		return refusal
+	}
+	if !caller.Covers(c.caller) {
 		// Only the handler knows if the call used what was lost; a repeat tells.
 		return fault.New(corev1.Reason_REASON_UNAVAILABLE, "the access of %s was narrowed; call again", caller.ID)
 	}
-	return refusal
+	c.file.Store(file)
+	return nil
 }
 
 func closed(c <-chan struct{}) bool {
