@@ -131,14 +131,13 @@ func finalIfTarget(err error) error {
 // failed is the outcome of a Send that certainly changed nothing.
 func (r *request) failed(err error) dispatch.Outcome {
 	why := fault.From(err)
-	if r.session.Observe(r.scope, r.token, err) {
-		why = fault.New(why.Reason, "GitHub refused the connector's token, which it has now discarded; call again with a new key")
-	}
-	if wait, err := time.ParseDuration(why.Metadata[fault.RetryAfter]); err == nil {
-		return dispatch.Failed(why).RetryAfter(wait)
-	}
-	if rest.EffectOf(err) == rest.Unsent {
+	wait, _ := time.ParseDuration(why.Metadata[fault.RetryAfter]) // Zero unless GitHub is throttling.
+	if rest.EffectOf(err) == rest.Unsent && wait == 0 {
 		return dispatch.NotSent(why.Message)
 	}
-	return dispatch.Failed(why)
+	message := why.Message
+	if r.session.Observe(r.scope, r.token, err) {
+		message = "GitHub refused the connector's token, which it has now discarded"
+	}
+	return dispatch.Failed(fault.New(why.Reason, "%s; another try needs a new key", message)).RetryAfter(wait)
 }

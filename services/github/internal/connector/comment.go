@@ -88,7 +88,7 @@ func (c *comment) Send(ctx context.Context, grant dispatch.Grant) dispatch.Outco
 	}
 	if err != nil {
 		why := fault.From(err)
-		return dispatch.Ambiguous(fault.New(why.Reason, "%s; the comment may have been posted: repeat the call with the same key, or run lumen operation reconcile %s", why.Message, grant.OperationID).Because(why.Unwrap()))
+		return dispatch.Ambiguous(fault.New(why.Reason, "%s; the comment may have been posted: repeat the call with the same key, or run lumen operation reconcile %s", why.Message, grant.OperationID))
 	}
 	return dispatch.Succeeded(result, false)
 }

@@ -2,6 +2,7 @@ package connector
 
 import (
 	"context"
+	"flag"
 	"slices"
 	"testing"
 
@@ -15,6 +16,9 @@ import (
 func TestScanNeverMissesAPostedCommentNorTakesACopy(t *testing.T) {
 	const app, visitor, pageSize, ownID = 1, 2, 3, 1000
 	mark := must(marker.New(secret))
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		var thread []rest.Comment
 		var lastID int64

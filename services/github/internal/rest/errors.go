@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/lumen/lumen/internal/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -50,6 +52,8 @@ func malformed() *Error {
 
 func interrupted(ctx context.Context, r request, err error) *fault.Error {
 	switch {
+	case fault.Is(context.Cause(ctx)):
+		return fault.From(context.Cause(ctx))
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "GitHub did not answer in time")
 	case ctx.Err() != nil:
@@ -62,6 +66,8 @@ func interrupted(ctx context.Context, r request, err error) *fault.Error {
 // problem is GitHub's error object.
 type problem struct {
 	Message string `json:"message"`
+	// Errors says what a 422 found invalid, in a shape that varies.
+	Errors jsontext.Value `json:"errors"`
 }
 
 func (l *Line) refusal(r request, response *http.Response, body []byte) *Error {
@@ -71,6 +77,9 @@ func (l *Line) refusal(r request, response *http.Response, body []byte) *Error {
 	said := fmt.Sprintf("GitHub answered %d", response.StatusCode)
 	if p.Message != "" {
 		said += fmt.Sprintf(" %+.200q", p.Message)
+	}
+	if p.Errors != nil {
+		said += fmt.Sprintf(" with %+.200q", string(p.Errors))
 	}
 	if id := response.Header.Get("X-Github-Request-Id"); id != "" {
 		said += fmt.Sprintf(" to request %+.64q", r.secret.Redact(id))
