@@ -95,7 +95,7 @@ func TestAbsentCommentIsPostedAgainOnlyByTheWorkersRetry(t *testing.T) {
 	retried := s.lose(t, on(2, "Hi."), githubsim.Refuse(502, "Bad Gateway"))
 	revoked := s.lose(t, on(3, "Hi."), githubsim.LoseRequest())
 
-	s.reconcileUntil(t, reconciled, approved)
+	s.awaitAbsent(t, reconciled)
 	s.wantRequests(t, 3, githubsim.PostComment)
 	s.wantOneComment(t, reconciled.send(t), 1, "Hi.")
 
@@ -117,7 +117,7 @@ func TestFailedScanLeavesTheCommentUnresolved(t *testing.T) {
 	}
 	c := s.lose(t, on(1, "Hi."), githubsim.LoseResponse())
 	// Once this later comment is judged absent, the first is past its settle time too.
-	s.reconcileUntil(t, s.lose(t, on(2, "Hi."), githubsim.LoseRequest()), approved)
+	s.awaitAbsent(t, s.lose(t, on(2, "Hi."), githubsim.LoseRequest()))
 
 	elsewhere := must(githubsim.Start(githubsim.Options{}))
 	defer elsewhere.Close()

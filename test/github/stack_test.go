@@ -134,15 +134,13 @@ func (s *stack) reconcile(ctx context.Context, c call) (*githubv1.ReconcileRespo
 	return s.Reviewer("alpha").GitHub.Reconcile(ctx, &githubv1.ReconcileRequest{Workspace: "alpha", OperationId: c.GetId()})
 }
 
-// reconcileUntil repeats Reconcile until it leaves the operation in a state.
-func (s *stack) reconcileUntil(t *testing.T, c call, state corev1.OperationState) (op *corev1.Operation) {
+// awaitAbsent repeats Reconcile until it finds the comment absent, and so approved again.
+func (s *stack) awaitAbsent(t *testing.T, c call) {
 	t.Helper()
-	harness.Eventually(t, "reconciliation to give "+state.String(), func() bool {
+	harness.Eventually(t, "the comment to be judged absent", func() bool {
 		response, _ := s.reconcile(t.Context(), c)
-		op = response.GetOperation()
-		return op.GetState() == state
+		return response.GetOperation().GetState() == approved
 	})
-	return op
 }
 
 func (s *stack) wantRequests(t *testing.T, want int, routes ...githubsim.Route) {

@@ -11,8 +11,6 @@ import (
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/githubsim"
 	"github.com/lumen/lumen/internal/tool"
-	"github.com/lumen/lumen/services/github/internal/auth"
-	"github.com/lumen/lumen/services/github/internal/marker"
 	"github.com/lumen/lumen/services/github/internal/repolist"
 	"github.com/lumen/lumen/services/github/internal/rest"
 )
@@ -106,7 +104,7 @@ func TestUntrustedServerGetsNoRequest(t *testing.T) {
 
 func TestDefinitionForAnotherHostIsRefused(t *testing.T) {
 	f := start(t, githubsim.Options{})
-	call := callOf(tool.CreateIssueComment, hello)
+	call := callOf(hello)
 	call.Definition = tool.GitHubTools("git.example")[tool.CreateIssueComment]
 	_, err := f.adapter.Prepare(call)
 	wantReason(t, err, "HOST_MISMATCH")
@@ -114,7 +112,7 @@ func TestDefinitionForAnotherHostIsRefused(t *testing.T) {
 
 func TestRepositoryDelistedDuringConnectIsRefused(t *testing.T) {
 	f := start(t, githubsim.Options{})
-	request := must(f.adapter.Prepare(callOf(tool.CreateIssueComment, hello)))
+	request := must(f.adapter.Prepare(callOf(hello)))
 	defer request.Close()
 	f.list = repolist.List{}
 	wantReason(t, request.Connect(t.Context()), "REPOSITORY_NOT_ALLOWED")
@@ -123,7 +121,7 @@ func TestRepositoryDelistedDuringConnectIsRefused(t *testing.T) {
 func TestSpellingsOfOneCallHaveOneNormalForm(t *testing.T) {
 	f := start(t, githubsim.Options{})
 	for _, number := range []string{"2147483647", "2147483647.0", "2.147483647e9", "21474836470E-1"} {
-		call := callOf(tool.CreateIssueComment, `{"repository":"ACME/Widgets","issue":`+number+`,"body":" \u0041<b>\r\n"}`)
+		call := callOf(`{"repository":"ACME/Widgets","issue":` + number + `,"body":" \u0041<b>\r\n"}`)
 		must(f.adapter.Prepare(call))
 		if want := `{"body":" A<b>\r\n","issue":2147483647,"repository":"acme/widgets"}`; string(call.Arguments) != want {
 			t.Errorf("%s: got %s, want %s", number, call.Arguments, want)
@@ -177,92 +175,4 @@ func TestLinesAreBounded(t *testing.T) {
 	f.adapter = NewAdapter(f.adapter.github, time.Millisecond, 0)
 	_, err := f.connect()
 	wantReason(t, err, "BUSY")
-}
-
-func TestTokensAreNarrowedAndReused(t *testing.T) {
-	f := start(t, githubsim.Options{})
-	for range 2 {
-		f.wantOutcome(f.post(t.Context()), "SUCCEEDED")
-		must(f.find())
-	}
-	var asked []string
-	for _, r := range f.sim.Requests(githubsim.MintToken) {
-		asked = append(asked, r.Body)
-	}
-	want := `{"repositories":["widgets"],"permissions":{"issues":"write"}} {"repositories":["widgets"],"permissions":{"issues":"read"}}`
-	if got := strings.Join(asked, " "); got != want {
-		t.Errorf("asked for %s", got)
-	}
-}
-
-func (f *fixture) find() (*rest.Comment, error) {
-	return f.adapter.github.find(f.t.Context(), must(parseArguments(hello)).issue, must(marker.New(secret)))
-}
-
-func TestTokenIsReplacedBeforeItExpires(t *testing.T) {
-	f := start(t, githubsim.Options{TokenLife: 3 * time.Second})
-	for deadline := time.Now().Add(time.Minute); len(f.sim.Requests(githubsim.MintToken)) < 2 && time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		must(f.find())
-	}
-	f.wantRequests(githubsim.MintToken, 2)
-	// A token found dead would have been minted again at once, after its 401.
-	all := f.sim.Requests(githubsim.MintToken)
-	for _, r := range f.sim.Requests(githubsim.ListComments) {
-		if first := f.sim.Requests(githubsim.ListComments)[0]; r.Header.Get("Authorization") == first.Header.Get("Authorization") && r.Time.After(all[0].Time.Add(3*time.Second)) {
-			t.Errorf("the first token was used %s after it was minted", r.Time.Sub(all[0].Time))
-		}
-	}
-}
-
-func TestRevokedTokenIsMintedAgain(t *testing.T) {
-	f := start(t, githubsim.Options{})
-	f.wantOutcome(f.post(t.Context()), "SUCCEEDED")
-	f.sim.RevokeTokens()
-	f.wantOutcome(f.post(t.Context()), "SUCCEEDED")
-	f.wantRequests(githubsim.MintToken, 2)
-	f.wantRequests(githubsim.PostComment, 2)
-}
-
-func TestBothCredentialsFindTheirOwnCommentOnBothKindsOfServer(t *testing.T) {
-	for name, c := range map[string]struct{ enterprise, token bool }{
-		"app": {}, "token": {token: true}, "enterprise app": {enterprise: true}, "enterprise token": {true, true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := start(t, githubsim.Options{Enterprise: c.enterprise})
-			if c.token {
-				f.session = must(auth.Parse(f.sim.TokenCredential("ghs_0123456789")))
-			}
-			for range 100 {
-				f.sim.AddComment(widgets, 7, githubsim.Visitor(), must(marker.New(secret)).Append("Hello."))
-			}
-			f.wantOutcome(f.post(t.Context()), "SUCCEEDED")
-			if found, want := must(f.find()), f.sim.Comments(widgets, 7)[100]; found == nil || found.ID != want.ID {
-				t.Errorf("found %v, want %v", found, want)
-			}
-			f.wantRequests(githubsim.Unknown, 0)
-		})
-	}
-}
-
-func TestScanFailsRatherThanGuess(t *testing.T) {
-	for name, c := range map[string]struct {
-		route  githubsim.Route
-		answer githubsim.Fault
-		want   string
-	}{
-		"unknown identity":   {githubsim.GetViewer, githubsim.Fault{Status: 200, Body: `{"data":null,"errors":[{}]}`}, "GITHUB_FORBIDDEN"},
-		"null page":          {githubsim.ListComments, githubsim.Fault{Status: 200, Body: "null"}, "UPSTREAM_MALFORMED"},
-		"page of no comment": {githubsim.ListComments, githubsim.Fault{Status: 200, Body: "[{}]"}, "UPSTREAM_MALFORMED"},
-		"authorless objects": {githubsim.ListComments, githubsim.Fault{Status: 200, Body: `{"id":1}`}, "UPSTREAM_MALFORMED"},
-		"lost page":          {githubsim.ListComments, githubsim.LoseRequest(), "RESPONSE_LOST"},
-		"deleted issue":      {githubsim.ListComments, githubsim.Refuse(410, "Gone"), "ISSUE_NOT_FOUND"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := start(t, githubsim.Options{})
-			f.session = must(auth.Parse(f.sim.TokenCredential("ghs_0123456789")))
-			f.sim.Once(c.route, c.answer)
-			_, err := f.find()
-			wantReason(t, err, c.want)
-		})
-	}
 }

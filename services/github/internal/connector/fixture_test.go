@@ -63,13 +63,14 @@ func (f *fixture) trust(roots *x509.CertPool) {
 	}, time.Minute, 0)
 }
 
-func callOf(id, arguments string) *dispatch.Call {
+func callOf(arguments string) *dispatch.Call {
+	const id = tool.CreateIssueComment
 	return &dispatch.Call{Workspace: "alpha", ToolID: id, Definition: tool.GitHubTools(githubsim.Host)[id], Arguments: must(tool.ParseArguments(arguments))}
 }
 
 // connect takes a comment up to Begin.
 func (f *fixture) connect() (dispatch.Request, error) {
-	request := must(f.adapter.Prepare(callOf(tool.CreateIssueComment, hello)))
+	request := must(f.adapter.Prepare(callOf(hello)))
 	f.t.Cleanup(request.Close)
 	return request, request.Connect(f.t.Context())
 }
