@@ -99,3 +99,10 @@ func TestScanFailsRatherThanGuess(t *testing.T) {
 		})
 	}
 }
+
+func TestTokensThatKeepExpiringAreNotMintedWithoutEnd(t *testing.T) {
+	f := start(t, githubsim.Options{TokenLife: -time.Second})
+	_, err := f.connect()
+	wantReason(t, err, "GITHUB_CREDENTIAL_REJECTED")
+	f.wantRequests(githubsim.MintToken, 2)
+}

@@ -84,7 +84,7 @@ func (r *Reconciler) settle(ctx context.Context, claim *policyv1.CommentClaim, r
 		r.scans.WithLabelValues("failed").Inc()
 		r.log.WarnContext(ctx, "scan failed; the comment stays ambiguous", "workspace", op.GetWorkspace(), "operation", op.GetId(), "reason", fault.Name(why.Reason), "cause", why.Unwrap())
 		failure := *why
-		failure.Message = "the scan failed, so the comment stays ambiguous: " + why.Message
+		failure.Message = "the scan failed, so the comment stays ambiguous until a later scan or a reviewer settles it: " + why.Message
 		return Finding{}, failure.With(fault.OperationID, op.GetId())
 	}
 	result := "found"
