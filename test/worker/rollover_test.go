@@ -1,0 +1,110 @@
+package worker_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/harness"
+	"github.com/lumen/lumen/test/worker/bridgetest"
+)
+
+// watching connects a client, and returns its tools/list_changed notifications.
+func watching(t *testing.T, served *bridgetest.Bridge, revision string) (*mcp.ClientSession, <-chan struct{}) {
+	changed := make(chan struct{}, 1024)
+	return connect(t, overHTTP(served), revision, &mcp.ClientOptions{
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- struct{}{} },
+	}), changed
+}
+
+func (f *fixture) awaitAttempt(t *testing.T, id string, state policyv1.AttemptState) {
+	t.Helper()
+	harness.Eventually(t, "attempt "+id+" is "+state.String(), func() bool {
+		return slices.ContainsFunc(f.attempts(t), func(a *policyv1.Attempt) bool { return a.GetId() == id && a.GetState() == state })
+	})
+}
+
+func TestRolloverFollowsTheEnabledToolsAndKeepsAWaitingCall(t *testing.T) {
+	f := setUp(t, nil)
+	f.Disable(t, "alpha", slow)
+	sandbox := t.TempDir()
+	next, served := f.pending(t), bridgetest.Serve(t, f.Worker("alpha"), "--rollover", "--skills", sandbox, "--task", "edit", "--budget", "9")
+	older, olderChanged := watching(t, served, withSessions)
+	newer, newerChanged := watching(t, served, sessionless)
+	ctx, giveUp := context.WithCancel(t.Context())
+	ask(ctx, t, older, echo, hello)
+	op := next()
+	giveUp()
+
+	f.Provide(t, "alpha", harness.Plugin{Name: "extra", Skills: map[string]string{"guide": "New.\n"}})
+	f.Disable(t, "alpha", broken)
+	f.Enable(t, "alpha", slow)
+	for session, changed := range map[*mcp.ClientSession]<-chan struct{}{older: olderChanged, newer: newerChanged} {
+		for receive(t, changed); !slices.Equal(names(t, session), []string{"notes__main__echo", "notes__main__slow"}); {
+			receive(t, changed)
+		}
+	}
+	wantText(t, skillFiles(t, sandbox)["extra/guide/SKILL.md"], "New.")
+	if latest := f.attempts(t)[0]; latest.GetId() == served.AttemptID || latest.GetTask() != "edit" || latest.GetBudget() != 9 {
+		t.Errorf("the latest attempt is %v", latest)
+	}
+
+	f.Approve(t, op)
+	wantText(t, ask(t.Context(), t, newer, echo, hello)("succeeded"), "hello")
+	f.awaitAttempt(t, served.AttemptID, policyv1.AttemptState_ATTEMPT_STATE_ENDED)
+	f.wantSent(t, 1)
+}
+
+func TestRolloverOutlivesTheDeadline(t *testing.T) {
+	f := setUp(t, nil)
+	f.GrantStanding(t, "alpha", echo, 1)
+	served := bridgetest.Serve(t, f.Worker("alpha"), "--rollover", "--timeout", "5s")
+	session, changed := watching(t, served, withSessions)
+	receive(t, changed)
+	ask(t.Context(), t, session, echo, hello)("succeeded")
+	if op := f.operations(t)[0]; op.GetAttemptId() == served.AttemptID {
+		t.Errorf("the call went to the first attempt: %v", op)
+	}
+}
+
+func TestRolloverIsNoWayRoundACancellationOrASpentBudget(t *testing.T) {
+	f := setUp(t, nil)
+	f.GrantStanding(t, "alpha", echo, 100)
+	serve := func(args ...string) (*bridgetest.Bridge, *mcp.ClientSession, <-chan struct{}) {
+		served := bridgetest.Serve(t, f.Worker("alpha"), args...)
+		session, changed := watching(t, served, withSessions)
+		return served, session, changed
+	}
+	cancelled, ofCancelled, _ := serve("--rollover")
+	_, ofSpent, _ := serve("--rollover", "--budget", "1")
+	_, ofFixed, _ := serve()
+	witness, ofWitness, changed := serve("--rollover")
+	f.cancel(t, cancelled.AttemptID)
+	ask(t.Context(), t, ofSpent, echo, hello)("succeeded")
+	ask(t.Context(), t, ofWitness, slow, "{}")
+	f.pending(t)()
+
+	// While the witness rolls over twice, each of the others has had its turn.
+	f.Disable(t, "alpha", broken)
+	receive(t, changed)
+	f.Enable(t, "alpha", broken)
+	for len(names(t, ofWitness)) != 3 {
+		receive(t, changed)
+	}
+	wantText(t, ask(t.Context(), t, ofCancelled, echo, hello)("stopped"), "ATTEMPT_CANCELLED")
+	wantText(t, ask(t.Context(), t, ofSpent, echo, hello)("refused"), "BUDGET_EXHAUSTED", "Do not try again")
+	wantText(t, ask(t.Context(), t, ofFixed, broken, "{}")("refused"), "TOOL_REVOKED")
+	all := f.attempts(t)
+	if len(all) != 6 {
+		t.Fatalf("want four attempts and the witness's two more, got %v", all)
+	}
+
+	// A reviewer who cancels the attempt of a waiting call stops its successor too.
+	f.cancel(t, witness.AttemptID)
+	f.awaitAttempt(t, all[0].GetId(), policyv1.AttemptState_ATTEMPT_STATE_CANCELLED)
+	ask(t.Context(), t, ofWitness, echo, hello)("stopped")
+	f.wantSent(t, 1)
+}
