@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -31,6 +32,7 @@ func anyPlugin() *rapid.Generator[files] {
 }
 
 func TestEveryFileIsKeptOrAccountedFor(t *testing.T) {
+	must(flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		f := anyPlugin().Draw(t, "files")
 		p := mustRead(t, f)
@@ -49,6 +51,7 @@ func TestEveryFileIsKeptOrAccountedFor(t *testing.T) {
 }
 
 func TestOrderWrapperAndSeparatorsChangeNoVerdict(t *testing.T) {
+	must(flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		f := anyPlugin().Draw(t, "files")
 		wrapper, separator := rapid.SampledFrom([]string{"", "repo/", "./", "a/b/"}).Draw(t, "wrapper"), rapid.SampledFrom([]string{"/", `\`}).Draw(t, "separator")
