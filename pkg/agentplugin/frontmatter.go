@@ -34,7 +34,7 @@ func splitFrontMatter(content []byte) ([]byte, *refusal) {
 			return nil, &refusal{fmt.Sprintf("the front matter does not end within %d KiB", maxFrontMatterBytes>>10), "Close it with a line of ---, and move long text below that."}
 		}
 	}
-	return nil, &refusal{"SKILL.md does not start with front matter", "Start it at line 1 with ---, then name: and description: lines, then ---."}
+	return nil, &refusal{"SKILL.md does not start with front matter", "Start it at line 1 with ---, then name: and description: lines, then ---, with LF or CRLF line ends."}
 }
 
 func parseFrontMatter(text []byte) (frontMatter, *refusal) {
