@@ -44,6 +44,8 @@ type run struct {
 	versions [2]string
 
 	operations, faults atomic.Int64
+	// arrived lets a fault wait for the worst moment: a call begun, sent and unanswered.
+	arrived chan struct{}
 
 	mu      sync.Mutex
 	history History
@@ -56,7 +58,7 @@ func TestChaos(t *testing.T) {
 	if *wantOperations == 0 {
 		t.Skip("make chaos runs this")
 	}
-	r := &run{t: t, tally: map[string]int{}, history: History{Approvals: map[string]time.Time{}, Budgets: map[string]int64{}, Standing: map[string]int64{}}}
+	r := &run{t: t, arrived: make(chan struct{}), tally: map[string]int{}, history: History{Approvals: map[string]time.Time{}, Budgets: map[string]int64{}, Standing: map[string]int64{}}}
 	r.start()
 
 	began := time.Now()

@@ -62,7 +62,7 @@ func (r *run) strike(ctx context.Context) {
 	targets := map[string]*sync.Mutex{}
 	for i, b := range blows[:*wantFaults] {
 		slots <- struct{}{}
-		// A fault finds calls in flight only if the stack has got going again.
+		// The stack must get going again between faults.
 		due := max(int64((i+1)**wantOperations/(*wantFaults+1)), r.operations.Load()+workers)
 		for r.operations.Load() < due {
 			if !pause(ctx, 10*time.Millisecond) {
@@ -77,6 +77,11 @@ func (r *run) strike(ctx context.Context) {
 			defer func() { <-slots }()
 			target.Lock()
 			defer target.Unlock()
+			select {
+			case <-r.arrived:
+			case <-ctx.Done():
+				return
+			}
 			if err := b.inflict(); err != nil {
 				r.t.Errorf("fault %d, %s (%s): %v", i, b.kind, b.target, err)
 				return

@@ -63,6 +63,11 @@ func (u *upstreams) watchLedger(url string) {
 // policy's can stand in for a commit; while that is down it cannot tell.
 func (u *upstreams) arrive(a Arrival) {
 	a.Time = time.Now()
+	select {
+	case u.arrived <- struct{}{}:
+		defer time.Sleep(100 * time.Millisecond)
+	default:
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout/3)
 	defer cancel()
 	attempt, _, _ := strings.Cut(a.Key, keySeparator)
