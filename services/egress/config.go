@@ -3,6 +3,7 @@ package egress
 import (
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -39,14 +40,7 @@ type Config struct {
 func (c *Config) Bind(fs *pflag.FlagSet) {
 	c.Serve.Bind(fs)
 	serve.BindPeer(fs, "policy", &c.Policy)
-	fs.StringVar(&c.file, "config-file", "", "YAML `file` with allowed_hosts and protocol_adapters.allowed_hosts; --config for short")
-	// A flag named config would read LUMEN_CONFIG, which is the CLI's contexts file.
-	fs.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "config" {
-			return "config-file"
-		}
-		return pflag.NormalizedName(name)
-	})
+	fs.StringVar(&c.file, "config-file", "", "YAML `file` with allowed_hosts and protocol_adapters.allowed_hosts")
 	fs.StringSliceVar(&c.allowedHosts, "allowed-hosts", nil, "the only `hosts` that any tool may reach, in place of the file's allowed_hosts (default: every public host)")
 	fs.StringSliceVar(&c.openAPIHosts, "openapi-allowed-hosts", nil, "the `hosts` that OpenAPI tools may reach, in place of the file's protocol_adapters.allowed_hosts (default: none)")
 	fs.StringSliceVar(&c.routes, "dev-route", nil, "for development, send a host to loopback and reach no other: `HOST=127.0.0.1:PORT` (repeatable)")
@@ -90,6 +84,7 @@ func (c *Config) counts() []setting[int] {
 		{"max-sessions", &c.sessions.Sessions, 0, many, "unused MCP sessions that are kept"},
 		{"max-header-bytes", &c.network.HeaderBytes, 1 << 10, 1 << 20, "the size of a response's headers"},
 		{"max-response-bytes", &c.network.ResponseBytes, 1 << 10, 1 << 30, "the size of a response's body or stream, decompressed"},
+		{"max-host-bytes", &c.network.HostBytes, 1 << 10, math.MaxInt32, "the size of all unfinished large responses from one host together"},
 		{"max-message-bytes", &c.protocol.MessageBytes, 1 << 10, tool.MaxResultBytes, "the size of an MCP message: a JSON body, or a line or event of a stream"},
 		{"max-events", &c.protocol.Events, 1, many, "events of a stream before its answer"},
 		{"max-json-depth", &c.protocol.Depth, 8, 1000, "the nesting of an MCP message"},

@@ -76,7 +76,7 @@ func TestAFlagReplacesTheFilesList(t *testing.T) {
 		"--allowed-hosts=":                      "[] [b.example.com]",
 		"--openapi-allowed-hosts=c.example.com": "[a.example.com] [c.example.com]",
 	} {
-		if got := describe(configure(t, "--config", file, flag).hosts()); got != want {
+		if got := describe(configure(t, "--config-file", file, flag).hosts()); got != want {
 			t.Errorf("%s: got %q, want %q", flag, got, want)
 		}
 	}

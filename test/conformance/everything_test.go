@@ -29,7 +29,7 @@ func startEverything(t *testing.T) *url.URL {
 	t.Cleanup(func() { _ = cmd.Wait() }) // the test's context has ended it
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if address, ok := strings.CutPrefix(lines.Text(), "loopback "); ok {
-			go io.Copy(io.Discard, output)
+			go func() { _, _ = io.Copy(io.Discard, output) }()
 			return &url.URL{Host: address, Path: "/mcp"}
 		}
 	}

@@ -24,7 +24,7 @@ func guardCases() []hostile {
 			sc.network.Servers[public4+":443"] = harness.NewUpstream(sc.t, "other.example.com", sc.puppet).Address
 		}, after: saw("")},
 		{name: "revoked after approval", before: func(sc *scene) { sc.stack.Disable(sc.t, "alpha", sc.toolID) }, state: refused, reason: "TOOL_REVOKED", after: dialled()},
-		{name: "revoked when warm", before: all(callAgain(succeeded), func(sc *scene) { sc.stack.Disable(sc.t, "alpha", sc.toolID) }), state: refused, reason: "TOOL_REVOKED"},
+		{name: "revoked when warm", before: all(anotherCallSucceeds, func(sc *scene) { sc.stack.Disable(sc.t, "alpha", sc.toolID) }), state: refused, reason: "TOOL_REVOKED"},
 	}
 	var revoked chan struct{}
 	cases = append(cases, hostile{
@@ -139,12 +139,12 @@ func driftCases() []hostile {
 		{name: "a remote reference", script: onList(lists(listed("act", described, `{"$ref":"https://elsewhere.example.com/s"}`))),
 			state: refused, reason: "TOOL_DRIFTED", after: dialled(public4 + ":443")},
 		{name: "a changed description", flags: always, script: onList(lists(listed("act", "Acts, unreviewed.", plainSchema))), state: succeeded, calls: 1,
-			after: all(drifted("DESCRIPTION", "unreviewed"), callAgain(succeeded), audited(1))},
+			after: all(drifted("DESCRIPTION", "unreviewed"), anotherCallSucceeds, audited(1))},
 		{name: "a schema spelled anew", schema: `{"type":"object","maxProperties":10}`, script: onList(lists(listed("act", described, `{ "maxProperties":1.0e1, "type":"object" }`))),
 			state: succeeded, calls: 1, after: all(drifted("", ""), audited(0))},
-		{name: "drift that is mended", script: onList(on(1, widened)), state: refused, reason: "TOOL_DRIFTED", after: all(callAgain(succeeded), drifted("", ""), audited(2))},
-		{name: "drift after a call", flags: always, before: callAgain(succeeded), script: onList(on(2, widened)), state: refused, reason: "TOOL_DRIFTED"},
-		{name: "drift that the server announces", before: callAgain(succeeded), state: refused, reason: "TOOL_DRIFTED",
+		{name: "drift that is mended", script: onList(on(1, widened)), state: refused, reason: "TOOL_DRIFTED", after: all(anotherCallSucceeds, drifted("", ""), audited(2))},
+		{name: "drift after a call", flags: always, before: anotherCallSucceeds, script: onList(on(2, widened)), state: refused, reason: "TOOL_DRIFTED"},
+		{name: "drift that the server announces", before: anotherCallSucceeds, state: refused, reason: "TOOL_DRIFTED",
 			script: script{"tools/call": stream(event(listChanged) + event(answer(plainResult))), "tools/list": on(2, widened)}},
 		{name: "a second tool under the name", script: onList(lists(listed("act", described, plainSchema), listed("act", "", `{}`))),
 			state: refused, reason: "UPSTREAM_UNSUPPORTED", says: "two different tools"},

@@ -69,17 +69,17 @@ func protocolCases() []hostile {
 		{name: "an empty cursor when stateless", revision: stateless, script: onList(on(1, result(`{"tools":[],"nextCursor":""}`))), state: succeeded, calls: 1},
 		{name: "a header annotation before 2026", schema: mirroring, arguments: `{"region":"x"}`, state: succeeded, calls: 1},
 		{name: "a header annotation that is not used", revision: stateless, schema: mirroring, state: succeeded, calls: 1},
-		{name: "a header annotation that is used", revision: stateless, schema: mirroring, arguments: `{"region":"x"}`, before: callAgain(succeeded),
+		{name: "a header annotation that is used", revision: stateless, schema: mirroring, arguments: `{"region":"x"}`, before: anotherCallSucceeds,
 			state: refused, reason: "UPSTREAM_UNSUPPORTED", says: `"region"`},
 		{name: "a tool that runs only as a task", state: refused, reason: "UPSTREAM_UNSUPPORTED", says: "task",
 			script: onList(result(`{"tools":[{"name":"act","description":"Acts.","execution":{"taskSupport":"required"},"inputSchema":` + plainSchema + `}]}`))},
 		{name: "input required", revision: stateless, script: onCall(result(`{"resultType":"input_required","requestState":"x"}`)), state: failed, reason: "UPSTREAM_UNSUPPORTED", calls: 1},
-		{name: "a session that expired before the listing", flags: []string{"--drift-ttl=0"}, before: callAgain(succeeded), script: onList(on(2, status(404))),
+		{name: "a session that expired before the listing", flags: []string{"--drift-ttl=0"}, before: anotherCallSucceeds, script: onList(on(2, status(404))),
 			state: succeeded, calls: 1, after: lastCallIn("private-session-2")},
 		{name: "a session that expired before the call", script: onCall(on(1, status(404))), state: failed, reason: "SESSION_EXPIRED", calls: 1,
-			after: all(callAgain(succeeded), lastCallIn("private-session-2"))},
+			after: all(anotherCallSucceeds, lastCallIn("private-session-2"))},
 		{name: "a forgotten session that earns 400", script: script{"tools/call": on(1, status(400)), "tools/list": on(2, status(400))},
-			state: failed, reason: "UPSTREAM_ERROR", calls: 1, after: all(callAgain(succeeded), lastCallIn("private-session-2"))},
+			state: failed, reason: "UPSTREAM_ERROR", calls: 1, after: all(anotherCallSucceeds, lastCallIn("private-session-2"))},
 	}...)
 }
 

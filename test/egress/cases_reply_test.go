@@ -71,7 +71,7 @@ func replyCases() []hostile {
 		hostile{name: "not gzip", script: onCall(then(header("Content-Encoding", "gzip"), result(plainResult)))},
 	), unanswered("RESPONSE_LOST",
 		hostile{name: "a dropped connection", script: onCall(abort)},
-		hostile{name: "a dropped connection when warm", before: callAgain(succeeded), script: onCall(on(2, abort))},
+		hostile{name: "a dropped connection when warm", before: anotherCallSucceeds, script: onCall(on(2, abort))},
 		hostile{name: "half of the headers", script: onCall(raw(head))},
 		hostile{name: "half of the body", script: onCall(raw(head + "Content-Length: 100\r\n\r\n{"))},
 		hostile{name: "a stream that ends unanswered", script: onCall(stream(event(progress)))},
@@ -88,8 +88,8 @@ func rawThenStall(text string) step {
 	return func(x *exchange) {
 		conn, _, _ := x.w.(http.Hijacker).Hijack()
 		defer conn.Close()
-		io.WriteString(conn, text)
-		io.Copy(io.Discard, conn)
+		_, _ = io.WriteString(conn, text)
+		_, _ = io.Copy(io.Discard, conn)
 	}
 }
 
@@ -105,7 +105,7 @@ func resumed(times int) func(*scene) {
 func forever(text string, pause time.Duration) step {
 	return func(x *exchange) {
 		for written := 0; written < 64<<20 && x.r.Context().Err() == nil; written += len(text) {
-			io.WriteString(x.w, text)
+			_, _ = io.WriteString(x.w, text)
 			x.flush()
 			time.Sleep(pause)
 		}
@@ -116,7 +116,7 @@ func forever(text string, pause time.Duration) step {
 func gzipped(text string, spaces int) step {
 	return then(header("Content-Encoding", "gzip"), sendJSON(""), func(x *exchange) {
 		packer, _ := gzip.NewWriterLevel(x.w, gzip.BestSpeed)
-		io.WriteString(packer, x.fill(text)+strings.Repeat(" ", spaces))
+		_, _ = io.WriteString(packer, x.fill(text)+strings.Repeat(" ", spaces))
 		packer.Close()
 	})
 }

@@ -173,11 +173,8 @@ func await(t testing.TB, event <-chan struct{}, what string) {
 	}
 }
 
-// callAgain makes another approved call, which must end in the given state.
-func callAgain(state corev1.OperationState) func(*scene) {
-	return func(sc *scene) {
-		harness.WantState(sc.t, sc.attempt.CallApproved(sc.t, sc.toolID, `{"text":"another"}`), state)
-	}
+func anotherCallSucceeds(sc *scene) {
+	harness.WantState(sc.t, sc.attempt.CallApproved(sc.t, sc.toolID, `{"text":"another"}`), succeeded)
 }
 
 // saw checks the whole conversation.

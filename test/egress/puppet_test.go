@@ -204,7 +204,7 @@ func send(status int, contentType, body string) step {
 	return func(x *exchange) {
 		x.w.Header().Set("Content-Type", contentType)
 		x.w.WriteHeader(status)
-		io.WriteString(x.w, x.fill(body))
+		_, _ = io.WriteString(x.w, x.fill(body))
 	}
 }
 
@@ -241,7 +241,7 @@ func on(nth int, s step) step {
 func raw(text string) step {
 	return func(x *exchange) {
 		conn, _, _ := x.w.(http.Hijacker).Hijack()
-		io.WriteString(conn, x.fill(text))
+		_, _ = io.WriteString(conn, x.fill(text))
 		conn.Close()
 	}
 }

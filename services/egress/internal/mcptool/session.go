@@ -66,12 +66,12 @@ func (s *session) list(ctx context.Context) ([]mcp.Tool, error) {
 }
 
 // lists reports whether a listing that is fresh at the given time has this print for a tool.
-func (s *session) lists(name string, print drift.Print, at time.Time, ttl time.Duration) bool {
+func (s *session) lists(name string, want drift.Print, at time.Time, ttl time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fresh := s.listed.After(at) ||
 		at.Sub(s.listed) < ttl && s.changes == s.Changes() && (!s.Stateful() || at.Sub(s.answered) < upstream.Proven)
-	return fresh && s.prints[keyOf(name)] == print
+	return fresh && s.prints[keyOf(name)] == want
 }
 
 // vouches returns the verdict on a call's tool, if it holds at the given time.

@@ -53,7 +53,7 @@ func (c *conn) do(ctx context.Context, req *http.Request) (*http.Response, error
 	}
 	// The request gets no context of its own: cancelling closes the connection,
 	// until the body's reader has what it wants.
-	b := &body{conn: c, ctx: ctx, left: int64(c.pool.network.limits.ResponseBytes)}
+	b := &body{conn: c, ctx: ctx}
 	b.detach = context.AfterFunc(ctx, c.close)
 	req = req.WithContext(context.Background())
 	req.Header["User-Agent"] = c.pool.network.userAgent
@@ -69,7 +69,7 @@ func (c *conn) do(ctx context.Context, req *http.Request) (*http.Response, error
 	b.source = resp.Body
 	if resp.Body == http.NoBody {
 		b.finish(io.EOF)
-	} else if resp.ContentLength > b.left {
+	} else if resp.ContentLength > int64(c.pool.network.limits.ResponseBytes) {
 		b.finish(b.tooLarge())
 	}
 	resp.Body = b
@@ -103,61 +103,6 @@ func (c *conn) explain(ctx context.Context, err error, inHeaders bool) error {
 		return unsent{why}
 	}
 	return why
-}
-
-// body is a response's body, bounded, whose errors are faults.
-type body struct {
-	conn   *conn
-	ctx    context.Context
-	detach func() bool
-	source io.Reader
-	left   int64
-	err    error // set once the connection has been given up
-}
-
-func (b *body) Read(p []byte) (int, error) {
-	if b.err != nil {
-		return 0, b.err
-	}
-	n, err := b.source.Read(p)
-	b.left -= int64(n)
-	switch {
-	case b.left < 0:
-		n = 0
-		b.finish(b.tooLarge())
-	case errors.Is(err, io.EOF):
-		b.finish(io.EOF)
-	case err != nil:
-		b.finish(b.conn.explain(b.ctx, err, false))
-	}
-	return n, b.err
-}
-
-func (b *body) tooLarge() error {
-	p := b.conn.pool
-	return fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "the answer of %s is more than %d bytes (--max-response-bytes)", p.origin.Host(), p.network.limits.ResponseBytes)
-}
-
-func (b *body) finish(err error) {
-	b.err = err
-	if b.detach() && errors.Is(err, io.EOF) {
-		b.conn.release()
-	} else {
-		b.conn.close()
-	}
-}
-
-// Close returns at once. A body that is about to end is read to its end in the
-// background, so that the connection is used again.
-func (b *body) Close() error {
-	if b.err != nil {
-		return nil
-	}
-	b.err = net.ErrClosed
-	if b.detach() {
-		go b.conn.drain(b.source)
-	}
-	return nil
 }
 
 func (c *conn) drain(rest io.Reader) {

@@ -27,6 +27,9 @@ type Limits struct {
 	HeaderBytes int
 	// ResponseBytes bounds a response's body, after decompression.
 	ResponseBytes int
+	// HostBytes bounds the unfinished bodies from one host together, so that one
+	// server cannot take the memory that every call shares.
+	HostBytes int
 	// Connect bounds a lookup, a connection and its TLS handshake together.
 	Connect time.Duration
 	// Idle is the longest that a server may send nothing.
@@ -39,7 +42,7 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		Calls:       inflight.Limits{PerHost: 512, PerWorkspace: 512, PerPair: 256},
-		HeaderBytes: 64 << 10, ResponseBytes: 16 << 20,
+		HeaderBytes: 64 << 10, ResponseBytes: 16 << 20, HostBytes: 256 << 20,
 		Connect: 10 * time.Second, Idle: 45 * time.Second, Pin: 5 * time.Minute,
 	}
 }
@@ -51,6 +54,7 @@ type Network struct {
 	allowed   func(guard.Origin) bool
 	userAgent []string
 	calls     *inflight.Counter
+	arriving  arriving
 
 	mu    sync.Mutex
 	pools map[guard.Origin]*pool
@@ -65,7 +69,7 @@ func New(g *guard.Guard, limits Limits, allowed func(guard.Origin) bool, userAge
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Network{
 		guard: g, limits: limits, allowed: allowed, userAgent: []string{userAgent},
-		calls: inflight.New(limits.Calls), pools: map[guard.Origin]*pool{}, stop: stop,
+		calls: inflight.New(limits.Calls), arriving: arriving{byHost: map[string]int{}}, pools: map[guard.Origin]*pool{}, stop: stop,
 	}
 	n.sweeper.Go(func() { n.sweep(ctx) })
 	return n

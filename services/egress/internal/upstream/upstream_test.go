@@ -83,7 +83,7 @@ func TestAChangedAnswerIsNotUsedAndTheNameStaysInHostAndSNI(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://proxy.example.com:3128")
 	t.Setenv("ALL_PROXY", "socks5://proxy.example.com:1080")
 	network, fake, _ := pinned(t, upstream.DefaultLimits(), func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, r.Host+" "+r.TLS.ServerName)
+		_, _ = io.WriteString(w, r.Host+" "+r.TLS.ServerName)
 	}, []string{"11.0.0.1"}, []string{"10.0.0.1"})
 	for _, link := range []*upstream.Link{connected(t, network, site), connected(t, network, site)} {
 		if got, err := get(t.Context(), link, site.String()); got != "mcp.example.com mcp.example.com" {
@@ -176,7 +176,7 @@ func TestNothingIsWrittenLateCancelledOrToAnotherOrigin(t *testing.T) {
 }
 
 func TestConcurrentCallersKeepTheirConnections(t *testing.T) {
-	network, u := upstreamtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.URL.Path) }))
+	network, u := upstreamtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.Path) }))
 	var callers sync.WaitGroup
 	for i := range 32 {
 		callers.Go(func() {
@@ -226,7 +226,7 @@ func TestIdleTimeCountsSilenceAndNotTheWholeAnswer(t *testing.T) {
 	limits.Idle = time.Second
 	network, u := upstreamtest.ServeWithin(t, limits, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for range 30 {
-			io.WriteString(w, "x")
+			_, _ = io.WriteString(w, "x")
 			w.(http.Flusher).Flush()
 			time.Sleep(limits.Idle / 20)
 		}
@@ -237,6 +237,26 @@ func TestIdleTimeCountsSilenceAndNotTheWholeAnswer(t *testing.T) {
 	if len(got) != 30 {
 		t.Errorf("gave up after %d of 30 bytes", len(got))
 	}
+}
+
+func TestOneHostsUnfinishedAnswersShareALimitThatSparesSmallOnes(t *testing.T) {
+	limits := upstream.DefaultLimits()
+	limits.HostBytes = 1 << 20
+	network, u := upstreamtest.ServeWithin(t, limits, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(make([]byte, map[string]int{"/large": 1 << 20, "/small": 60 << 10}[r.URL.Path]))
+	}))
+	held, err := connected(t, network, u).Do(t.Context(), &http.Request{URL: &url.URL{Scheme: "https", Host: u.Host, Path: "/large"}, Header: http.Header{}})
+	want(t, err, "", false)
+	_, err = io.CopyN(io.Discard, held.Body, 1<<20-1)
+	want(t, err, "", false)
+
+	_, err = get(t.Context(), connected(t, network, u), u.String()+"/large")
+	want(t, err, "UPSTREAM_TOO_LARGE", false)
+	_, err = get(t.Context(), connected(t, network, u), u.String()+"/small")
+	want(t, err, "", false)
+	held.Body.Close()
+	_, err = get(t.Context(), connected(t, network, u), u.String()+"/large")
+	want(t, err, "", false)
 }
 
 func TestRetryAfterIsSecondsOrADateWithinADay(t *testing.T) {
