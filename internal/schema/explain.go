@@ -54,6 +54,23 @@ func explain(e *jsonschema.ValidationError, first []string) *Error {
 	return &Error{Place: f.place, Problem: problem(f.kind)}
 }
 
+// withMissingMembers says what a missing member of the value must itself hold.
+func (s *Schema) withMissingMembers(e *Error) *Error {
+	if len(e.Place) != 1 || e.Problem != isRequired {
+		return e
+	}
+	if sub := s.root.Properties[e.Place[0]]; sub != nil && len(sub.Required) > 0 {
+		names := make([]any, len(sub.Required))
+		for i, name := range sub.Required {
+			names[i] = name
+		}
+		e.Problem += ", and must hold " + constants(names)
+	}
+	return e
+}
+
+const isRequired = "is required"
+
 // pick chooses the fault to report. The validator finds faults in map order,
 // so the choice depends on their places and kinds alone.
 func pick(e *jsonschema.ValidationError, first []string) fault {
@@ -142,7 +159,7 @@ func isIndex(token string) bool { return strings.Trim(token, "0123456789") == ""
 func problem(k jsonschema.ErrorKind) string {
 	switch k := k.(type) {
 	case *kind.Required:
-		return "is required"
+		return isRequired
 	case *kind.AdditionalProperties, *kind.FalseSchema:
 		return "is not allowed here"
 	case *kind.PropertyNames:
@@ -215,7 +232,7 @@ func constants(values []any) string {
 		}
 	}
 	if len(values) > len(shown) {
-		shown = append(shown, fmt.Sprintf("or %d more", len(values)-len(shown)))
+		shown = append(shown, fmt.Sprintf("%d more", len(values)-len(shown)))
 	}
 	return strings.Join(shown, ", ")
 }

@@ -104,7 +104,7 @@ func (s *Schema) ValidateValue(value any, first ...string) error {
 	}
 	err := s.root.Validate(value)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return explain(invalid, first)
+		return s.withMissingMembers(explain(invalid, first))
 	}
 	return err
 }

@@ -44,18 +44,23 @@ func survey(doc any) (*findings, error) {
 	if err := f.walk(doc, "", ""); err != nil {
 		return nil, err
 	}
-	strays := 0
+	strays := map[string]bool{}
 	for i := 0; i < len(f.references); i++ { // walk appends to the list
 		reference := f.references[i]
-		if !strings.HasPrefix(reference, "#/") || f.walked[reference[1:]] {
+		walked := f.walked[reference[1:]]
+		// Draft-07 has no $defs, though its schemas often use it.
+		if !strings.HasPrefix(reference, "#/") || walked && (f.draft != jsonschema.Draft7 || strings.HasPrefix(reference, "#/definitions/") && !strings.Contains(reference, "/$defs/")) {
 			continue
 		}
 		target, ok := Lookup(doc, reference)
 		if !ok {
 			return nil, fmt.Errorf("the schema's reference %.120q leads nowhere", reference)
 		}
-		if strays++; strays*len(f.walked) > maxIndexCopy {
+		if strays[reference] = true; len(strays)*len(f.walked) > maxIndexCopy {
 			return nil, fmt.Errorf("the schema has too many references like %.120q; keep shared subschemas under $defs (draft-07: definitions)", reference)
+		}
+		if walked {
+			continue
 		}
 		plain := len(f.plain)
 		if err := f.walk(target, reference[1:], ""); err != nil {
@@ -74,7 +79,7 @@ func survey(doc any) (*findings, error) {
 func (f *findings) walk(value any, at, base string) error {
 	f.walked[at] = true
 	if f.placeBytes += len(at); len(f.walked) > maxSubschemas || f.placeBytes > maxPlaceBytes {
-		return fmt.Errorf("the schema has more than %d subschemas, or their places take more than %d bytes to write", maxSubschemas, maxPlaceBytes)
+		return errTooManySubschemas()
 	}
 	before := len(f.references)
 	if object, ok := value.(map[string]any); ok {
@@ -108,6 +113,9 @@ func (f *findings) descend(object map[string]any, at, base string) error {
 		inside := map[string]any{}
 		switch v := object[keyword].(type) {
 		case []any:
+			if len(v)*len(at) > maxPlaceBytes {
+				return errTooManySubschemas()
+			}
 			for i, item := range v {
 				inside[at+"/"+keyword+"/"+strconv.Itoa(i)] = item
 			}
@@ -117,7 +125,7 @@ func (f *findings) descend(object map[string]any, at, base string) error {
 				break
 			}
 			if len(v)*len(at) > maxPlaceBytes {
-				return fmt.Errorf("the places of the schema's subschemas take more than %d bytes to write", maxPlaceBytes)
+				return errTooManySubschemas()
 			}
 			for name, member := range v {
 				if _, names := member.([]any); !names {
@@ -137,6 +145,10 @@ func (f *findings) descend(object map[string]any, at, base string) error {
 		}
 	}
 	return nil
+}
+
+func errTooManySubschemas() error {
+	return fmt.Errorf("the schema has more than %d subschemas, or their places take more than %d bytes to write", maxSubschemas, maxPlaceBytes)
 }
 
 func newerThanDraft7(keyword string) bool {
@@ -167,7 +179,9 @@ func (f *findings) inspect(object map[string]any, at, base string) error {
 			return fmt.Errorf("the reference %.120q does not start with #, and nothing is ever fetched; copy what it names into $defs", reference)
 		case reference == "#" || reference[1] == '/':
 			reference = "#" + base + reference[1:]
-			f.placeBytes += len(base)
+			if f.placeBytes += len(base); f.placeBytes > maxPlaceBytes {
+				return errTooManySubschemas()
+			}
 		case base != "" && keyword == "$dynamicRef":
 			return fmt.Errorf("$dynamicRef is not supported under a nested $id; use $ref")
 		}

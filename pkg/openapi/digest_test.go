@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lumen/lumen/pkg/openapi"
+	"github.com/lumen/lumen/pkg/openapi/conformance"
 	"github.com/lumen/lumen/pkg/openapi/internal/document"
 )
 
@@ -82,6 +83,30 @@ func checkEveryForm(t *testing.T, text []byte) {
 	} {
 		if got.Digest() != m.Digest() {
 			t.Errorf("%s: digest %s, want %s", form, got.Digest(), m.Digest())
+		}
+	}
+}
+
+func TestTheDigestDoesNotDependOnForm(t *testing.T) { checkEveryForm(t, conformance.Document()) }
+
+func TestTheDigestCoversWhatACallDependsOnAndNothingElse(t *testing.T) {
+	for _, c := range []struct {
+		from, to string
+		same     bool
+	}{
+		{"maximum: 50", "maximum: 5.0e1", true},
+		{"maximum: 50", "maximum: 0x32, example: 3", true},
+		{"required: [id, name, kind]", "required: [kind, name]", true},
+		{"The pets}", "Other words}", true},
+		{"maximum: 50", "maximum: 51", false},
+		{"pets.example.com/v1", "pets.example.com/v2", false},
+		{"in: query\n", "in: query\n          explode: false\n", false},
+		{"Admit a pet", "Admit a pet, and more", false},
+		{"paths:", "security: [{key: []}]\npaths:", false},
+	} {
+		text := strings.Replace(string(conformance.Document()), c.from, c.to, 1)
+		if got := ingest(t, text, openapi.Options{}).Digest().String(); text == string(conformance.Document()) || (got == conformance.Digest) != c.same {
+			t.Errorf("%q: digest %s, want same = %t", c.to, got, c.same)
 		}
 	}
 }
