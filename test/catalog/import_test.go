@@ -106,11 +106,12 @@ func TestARejectedImportStoresNothing(t *testing.T) {
 			if c.archive == nil {
 				c.archive = good.Archive()
 			}
+			before := rows(t, db)
 			_, err := s.Operator().ImportArchive(t.Context(), c.header, c.archive, c.report)
 			harness.WantReason(t, err, c.reason)
 			wantWords(t, err.Error(), c.words)
-			if got := rows(t, db); got != (stored{}) {
-				t.Fatalf("stored %+v", got)
+			if got := rows(t, db); got != before {
+				t.Errorf("the tables went from %+v to %+v", before, got)
 			}
 		})
 	}

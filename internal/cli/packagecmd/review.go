@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -150,7 +149,7 @@ func printTools(a *app.App, choice selection) {
 		a.Fields("title", t.Title)
 		a.Quoted(t.Description)
 		// In full: a model reads the descriptions inside a schema too.
-		schema := jsontext.Value(slices.Clone(t.InputSchema))
+		schema := t.InputSchema.Clone()
 		if schema.Indent(jsontext.WithIndent("  ")) == nil {
 			a.Printf("  %s\n", a.Paint(app.Faint, "input schema"))
 			a.Quoted(string(schema))
