@@ -1,0 +1,224 @@
+package policy_test
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/harness"
+)
+
+func wantAllDisabled(t *testing.T, in *policyv1.Installation) {
+	t.Helper()
+	if len(in.GetTools()) != 2 {
+		t.Fatalf("the installation has %d tools, want 2", len(in.GetTools()))
+	}
+	for _, tool := range in.GetTools() {
+		if tool.GetEnabled() || !tool.GetApprovalRequired() {
+			t.Errorf("not disabled and approval-required: %v", tool)
+		}
+	}
+}
+
+func TestAFreshInstallEnablesNothing(t *testing.T) {
+	w := bare(t, harness.Options{})
+	wantAllDisabled(t, w.Install(t, "alpha", w.Import(t, w.plugin).GetVersionDigest()))
+	a := w.StartAttempt(t, "alpha")
+	if len(a.Manifest.GetTools()) != 0 || len(a.Manifest.GetExtensions()) != 1 {
+		t.Errorf("manifest = %v, want the skills alone", a.Manifest)
+	}
+	harness.WantReason(t, refusal(t, a, echo, hello, "k"), corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST)
+	w.wantCalls(t, 0)
+}
+
+func TestAnUpgradeCarriesNoToolOrApprovalOver(t *testing.T) {
+	w := provided(t, harness.Options{})
+	first := w.Installation(t, "alpha", "notes")
+	w.GrantStanding(t, "alpha", echo, 10)
+	wantAllDisabled(t, w.upgrade(t, "2.0.0"))
+	wantAllDisabled(t, w.Installation(t, "alpha", "notes"))
+	w.Enable(t, "alpha", echo)
+	harness.WantState(t, w.StartAttempt(t, "alpha").Call(t, echo, hello, "k"), awaiting)
+	w.wantCalls(t, 0)
+
+	records := harness.Ask(t, w.Auditor().Installations.ListInstallRecords, &policyv1.ListInstallRecordsRequest{Workspace: "alpha", Extension: "notes", PageSize: 1})
+	older := harness.Ask(t, w.Auditor().Installations.ListInstallRecords, &policyv1.ListInstallRecordsRequest{Workspace: "alpha", Extension: "notes", PageToken: records.GetNextPageToken()})
+	if records.GetRecords()[0].GetDiff().GetFromVersionDigest() != first.GetVersionDigest() || older.GetRecords()[0].GetDiff().GetDigest() != first.GetDiffDigest() {
+		t.Errorf("the accepted diffs are not on record: %v, %v", records, older)
+	}
+}
+
+var otherDigest = "sha256:" + strings.Repeat("ab", 32)
+
+func TestInstallRejectsWhatWasNotReviewed(t *testing.T) {
+	w := bare(t, harness.Options{})
+	reviewer, v1 := w.Reviewer("alpha").Installations, w.Import(t, w.plugin).GetVersionDigest()
+	next := w.plugin
+	next.Version = "2.0.0"
+	v2 := w.Import(t, next).GetVersionDigest()
+	preview := func(workspace, version string) *policyv1.InstallRequest {
+		return harness.InstallRequest(harness.Ask(t, w.Reviewer(workspace).Installations.PreviewInstall, &policyv1.PreviewInstallRequest{Workspace: workspace, VersionDigest: version}))
+	}
+	for want, alterations := range map[corev1.Reason][]func(*policyv1.InstallRequest){
+		corev1.Reason_REASON_NOT_FOUND: {func(r *policyv1.InstallRequest) { r.VersionDigest = otherDigest }},
+		corev1.Reason_REASON_STALE_DIFF_DIGEST: {
+			func(r *policyv1.InstallRequest) { r.VersionDigest = v2 },
+			func(r *policyv1.InstallRequest) { r.DiffDigest = "" },
+			func(r *policyv1.InstallRequest) { r.DiffDigest = preview("beta", v1).GetDiffDigest() },
+		},
+		corev1.Reason_REASON_STALE_INSTALLATION_VERSION: {func(r *policyv1.InstallRequest) { r.InstallationVersion++ }},
+	} {
+		for _, alter := range alterations {
+			req := preview("alpha", v1)
+			alter(req)
+			harness.WantReason(t, failure(reviewer.Install(t.Context(), req)), want)
+		}
+	}
+
+	stale := preview("alpha", v2)
+	in := harness.Ask(t, reviewer.Install, preview("alpha", v1)).GetInstallation()
+	harness.WantReason(t, failure(reviewer.Install(t.Context(), stale)), corev1.Reason_REASON_STALE_INSTALLATION_VERSION)
+	stale.InstallationVersion = in.GetInstallationVersion()
+	harness.WantReason(t, failure(reviewer.Install(t.Context(), stale)), corev1.Reason_REASON_STALE_DIFF_DIGEST)
+	harness.WantReason(t, failure(reviewer.Install(t.Context(), preview("alpha", v1))), corev1.Reason_REASON_ALREADY_DONE)
+	if got := w.Installation(t, "alpha", "notes"); !proto.Equal(got, in) {
+		t.Errorf("a refused install changed the installation: %v", got)
+	}
+}
+
+func TestEnableAndDisableRejectWhatWasNotReviewed(t *testing.T) {
+	w := bare(t, harness.Options{})
+	reviewer := w.Reviewer("alpha").Installations
+	in := w.Install(t, "alpha", w.Import(t, w.plugin).GetVersionDigest())
+	for want, alter := range map[corev1.Reason]func(*policyv1.EnableToolRequest){
+		corev1.Reason_REASON_STALE_VERSION_DIGEST:       func(r *policyv1.EnableToolRequest) { r.VersionDigest = otherDigest },
+		corev1.Reason_REASON_STALE_DIFF_DIGEST:          func(r *policyv1.EnableToolRequest) { r.DiffDigest = otherDigest },
+		corev1.Reason_REASON_STALE_INSTALLATION_VERSION: func(r *policyv1.EnableToolRequest) { r.InstallationVersion-- },
+		corev1.Reason_REASON_HOST_MISMATCH:              func(r *policyv1.EnableToolRequest) { r.Host = "example.com" },
+		corev1.Reason_REASON_SIDE_EFFECTS_NOT_APPROVED:  func(r *policyv1.EnableToolRequest) { r.ApproveExternalSideEffects = false },
+		corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED:    func(r *policyv1.EnableToolRequest) { r.SecretBinding = "vault:notes" },
+		corev1.Reason_REASON_NOT_FOUND:                  func(r *policyv1.EnableToolRequest) { r.ToolId = "notes/main/invented" },
+	} {
+		req, err := harness.EnableRequest(in, echo)
+		if err != nil {
+			t.Fatal(err)
+		}
+		alter(req)
+		harness.WantReason(t, failure(reviewer.EnableTool(t.Context(), req)), want)
+	}
+	wantAllDisabled(t, w.Installation(t, "alpha", "notes"))
+	if n := len(w.AuditEvents(t, &policyv1.ReadAuditRequest{Workspace: "alpha", Action: "command.refused", Actor: w.Reviewer("alpha").ID})); n != 7 {
+		t.Errorf("%d refusals were audited, want 7", n)
+	}
+
+	w.Enable(t, "alpha", echo)
+	harness.WantReason(t, failure(reviewer.DisableTool(t.Context(), &policyv1.DisableToolRequest{Workspace: "alpha", ToolId: echo, InstallationVersion: in.GetInstallationVersion()})),
+		corev1.Reason_REASON_STALE_INSTALLATION_VERSION)
+	if got := toolIDs(w.StartAttempt(t, "alpha")); !slices.Equal(got, []string{echo}) {
+		t.Errorf("enabling one tool froze %v", got)
+	}
+}
+
+const api = `{"openapi": "3.0.3", "info": {"title": "T", "version": "1"}, "servers": [{"url": "https://api.example.com"}],
+	"components": {"securitySchemes": {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}},
+	"paths": {"/open": {"get": {"operationId": "open", "responses": {}}}, "/locked": {"get": {"operationId": "locked", "security": [{"key": []}], "responses": {}}}}}`
+
+func installAPI(t *testing.T, w *world) *policyv1.Installation {
+	t.Helper()
+	receipt, err := w.Operator().ImportOpenAPI(t.Context(), &catalogv1.OpenAPIHeader{Source: &catalogv1.Source{Name: "api"}}, []byte(api))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w.Install(t, "alpha", receipt.GetVersionDigest())
+}
+
+func TestAToolThatNeedsACredentialCannotBeEnabled(t *testing.T) {
+	w := bare(t, harness.Options{})
+	req, err := harness.EnableRequest(installAPI(t, w), "api/openapi:locked")
+	if err != nil {
+		t.Fatal(err)
+	}
+	harness.WantReason(t, failure(w.Reviewer("alpha").Installations.EnableTool(t.Context(), req)), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
+	harness.WantReason(t, refusal(t, w.StartAttempt(t, "alpha"), "api/openapi:locked", "{}", "k"), corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST)
+}
+
+func TestAQuarantinedVersionCannotBeInstalled(t *testing.T) {
+	w := bare(t, harness.Options{})
+	version := w.Import(t, harness.Plugin{Name: "empty"}).GetVersionDigest()
+	reviewer := w.Reviewer("alpha").Installations
+	harness.WantReason(t, failure(reviewer.PreviewInstall(t.Context(), &policyv1.PreviewInstallRequest{Workspace: "alpha", VersionDigest: version})), corev1.Reason_REASON_VERSION_QUARANTINED)
+	harness.WantReason(t, failure(reviewer.Install(t.Context(), &policyv1.InstallRequest{Workspace: "alpha", VersionDigest: version})), corev1.Reason_REASON_VERSION_QUARANTINED)
+}
+
+func TestAnotherWorkspacesThingsAreDeniedOrAbsent(t *testing.T) {
+	w := bare(t, harness.Options{})
+	w.plugin.Workspace = "alpha"
+	in := w.Provide(t, "alpha", w.plugin)
+	standing := w.GrantStanding(t, "alpha", hold, 1)
+	a := w.StartAttempt(t, "alpha")
+	op := a.Call(t, echo, hello, "k")
+	ctx, beta := t.Context(), w.Reviewer("beta")
+
+	// Each is tried naming alpha, which is not beta's, and naming beta, which has no such thing.
+	for name, try := range map[string]func(workspace string) error{
+		"preview": func(ws string) error {
+			return failure(beta.Installations.PreviewInstall(ctx, &policyv1.PreviewInstallRequest{Workspace: ws, VersionDigest: in.GetVersionDigest()}))
+		},
+		"install": func(ws string) error {
+			return failure(beta.Installations.Install(ctx, &policyv1.InstallRequest{Workspace: ws, VersionDigest: in.GetVersionDigest(), DiffDigest: in.GetDiffDigest()}))
+		},
+		"installation": func(ws string) error {
+			return failure(beta.Installations.GetInstallation(ctx, &policyv1.GetInstallationRequest{Workspace: ws, Extension: "notes"}))
+		},
+		"disable": func(ws string) error {
+			return failure(beta.Installations.DisableTool(ctx, &policyv1.DisableToolRequest{Workspace: ws, ToolId: echo, InstallationVersion: in.GetInstallationVersion()}))
+		},
+		"operation": func(ws string) error {
+			return failure(beta.Audit.GetOperation(ctx, &policyv1.GetOperationRequest{Workspace: ws, OperationId: op.GetId()}))
+		},
+		"explain": func(ws string) error {
+			return failure(beta.Audit.ExplainOperation(ctx, &policyv1.ExplainOperationRequest{Workspace: ws, OperationId: op.GetId()}))
+		},
+		"approve": func(ws string) error {
+			return failure(beta.Approvals.ApproveOperation(ctx, &policyv1.ApproveOperationRequest{Workspace: ws, OperationId: op.GetId(), ArgumentsDigest: op.GetArgumentsDigest()}))
+		},
+		"revoke standing": func(ws string) error {
+			return failure(beta.Approvals.RevokeStandingApproval(ctx, &policyv1.RevokeStandingApprovalRequest{Workspace: ws, StandingApprovalId: standing.GetId()}))
+		},
+		"attempt": func(ws string) error {
+			return failure(beta.Attempts.GetAttempt(ctx, &policyv1.GetAttemptRequest{Workspace: ws, AttemptId: a.ID}))
+		},
+		"cancel": func(ws string) error {
+			return failure(beta.Attempts.CancelAttempt(ctx, &policyv1.CancelAttemptRequest{Workspace: ws, AttemptId: a.ID}))
+		},
+		"start": func(ws string) error {
+			return failure(w.Worker("beta").Attempts.StartAttempt(ctx, &policyv1.StartAttemptRequest{Workspace: ws, AttemptId: a.ID}))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			harness.WantReason(t, try("alpha"), corev1.Reason_REASON_WORKSPACE_DENIED)
+			harness.WantReason(t, try("beta"), corev1.Reason_REASON_NOT_FOUND)
+		})
+	}
+	for _, listing := range []proto.Message{
+		harness.Ask(t, beta.Installations.ListInstallations, &policyv1.ListInstallationsRequest{}),
+		harness.Ask(t, beta.Attempts.ListAttempts, &policyv1.ListAttemptsRequest{}),
+		harness.Ask(t, beta.Audit.ListOperations, &policyv1.ListOperationsRequest{}),
+		harness.Ask(t, beta.Approvals.ListStandingApprovals, &policyv1.ListStandingApprovalsRequest{}),
+	} {
+		if proto.Size(listing) != 0 {
+			t.Errorf("beta's reviewer was shown %v", listing)
+		}
+	}
+	res, err := open(t, beta.Audit.ReadAudit, &policyv1.ReadAuditRequest{Actor: a.Worker.ID}).Recv()
+	if !errors.Is(err, io.EOF) {
+		t.Errorf("beta's reviewer read alpha's audit log: %v, %v", res, err)
+	}
+}
