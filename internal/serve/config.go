@@ -24,6 +24,7 @@ type Config struct {
 	DrainTimeout time.Duration
 	LogLevel     string
 	OTLPEndpoint string
+	Profiling    bool
 	// LogOutput is standard error unless set.
 	LogOutput io.Writer
 }
@@ -39,6 +40,7 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	fs.DurationVar(&c.DrainTimeout, "drain-timeout", defaultDrainTimeout, "how long calls in flight may take after SIGTERM")
 	fs.StringVar(&c.LogLevel, "log-level", "info", "debug, info, warn or error")
 	fs.StringVar(&c.OTLPEndpoint, "otlp-endpoint", "", "`URL` of an OTLP/gRPC collector for traces, http://host:port or https://host:port (default: no tracing)")
+	fs.BoolVar(&c.Profiling, "profiling", false, "serve Go's CPU, heap and goroutine profiles under /debug/pprof/ on --admin-listen")
 }
 
 // BindPeer defines --SERVICE and --SERVICE-id.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/pprof"
 	"slices"
 	"strings"
 	"sync"
@@ -116,5 +117,10 @@ func (s *Server) adminServer() *http.Server {
 		}
 		fmt.Fprintln(w, "ok")
 	})
+	if s.profiling {
+		// The command line is left out: it may hold a database's password.
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	return &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: connectionAge, ErrorLog: s.transportLog()}
 }

@@ -34,6 +34,7 @@ type Server struct {
 
 	service       string
 	drainTimeout  time.Duration
+	profiling     bool
 	listener      net.Listener
 	adminListener net.Listener
 	metrics       *metrics
@@ -60,6 +61,7 @@ func Open(ctx context.Context, service string, config Config) (*Server, error) {
 	s := &Server{
 		service:      service,
 		drainTimeout: config.DrainTimeout,
+		profiling:    config.Profiling,
 		noise:        rate.NewLimiter(10, 100),
 		routes:       map[string]*route{},
 		open:         openCalls{calls: map[*call]openCall{}},

@@ -192,3 +192,14 @@ func TestWhoAmIAnswersJSON(t *testing.T) {
 		t.Fatalf("%d %s", code, text)
 	}
 }
+
+func TestProfilesAreServedOnlyWhenAskedFor(t *testing.T) {
+	for profiling, want := range map[bool]int{false: http.StatusNotFound, true: http.StatusOK} {
+		f := open(t, func(c *serve.Config) { c.Profiling = profiling }).start(succeed)
+		heap, _ := f.admin("/debug/pprof/heap")
+		commandLine, _ := f.admin("/debug/pprof/cmdline")
+		if heap != want || commandLine != http.StatusNotFound {
+			t.Errorf("profiling %t: heap %d, cmdline %d", profiling, heap, commandLine)
+		}
+	}
+}
