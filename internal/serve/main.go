@@ -79,11 +79,16 @@ func (p Program) execute(ctx context.Context, args []string, getenv func(string)
 	return 0
 }
 
+// Variable names the environment variable that stands in for a flag.
+func Variable(flag string) string {
+	return "LUMEN_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
 // fromEnvironment gives each flag that was not set its LUMEN_ variable.
 func fromEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
-		name := "LUMEN_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		name := Variable(f.Name)
 		value := getenv(name)
 		if f.Changed || f.Name == "version" || value == "" {
 			return

@@ -24,6 +24,8 @@ import (
 	"github.com/lumen/lumen/internal/identity"
 )
 
+const maxHeaderBytes = 64 << 10
+
 // Server is one replica of a service. Call Handle, Ready and Watch before Serve.
 type Server struct {
 	Log      *slog.Logger
@@ -190,7 +192,7 @@ func (s *Server) rpcServer() *http.Server {
 		ConnContext:       withConnection,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       connectionAge,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          s.transportLog(),
 		HTTP2: &http.HTTP2Config{
 			MaxConcurrentStreams: maxStreams,
