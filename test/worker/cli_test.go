@@ -35,13 +35,13 @@ func TestAPersonCallsAToolAndNeverSeesTheCapability(t *testing.T) {
 	must(t, err, proto.Unmarshal(saved, grant))
 
 	call := []string{"call", echo, "--attempt", started.ID, "--key", "one", "--arguments", hello}
-	wantText(t, run(7, append(call, "--no-wait")...), "AWAITING_APPROVAL", "--key one --arguments '"+hello+"'")
+	wantText(t, run(7, append(call, "--no-wait")...), " awaiting-approval", "--key one --arguments '"+hello+"'")
 	waiting := person.Command(t, call...)
 	output := later(t, waiting.CombinedOutput)
 	f.Approve(t, next())
 	text, err := output()
 	must(t, err)
-	wantText(t, string(text), "SUCCEEDED", "untrusted", "hello")
+	wantText(t, string(text), " succeeded", "untrusted", "hello")
 
 	// The same arguments as an editor on Windows saves them are the same call.
 	arguments := filepath.Join(t.TempDir(), "arguments.json")

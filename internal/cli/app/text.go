@@ -54,7 +54,8 @@ func (a *App) Paint(tone Tone, text string) Styled {
 	return Styled{style.Render(text)}
 }
 
-// Printf writes to standard output. Each argument is escaped to one line.
+// Printf writes to standard output. Each argument is escaped to one line, so
+// none can be the width of a "*".
 func (a *App) Printf(format string, args ...any) {
 	io.WriteString(a.Out, fmt.Sprintf(format, escaped(args)...))
 }
@@ -111,7 +112,7 @@ func (a *App) Quoted(text string) {
 // line itself, or padding could carry text to the left edge.
 func (a *App) Margin(tone Tone, mark, line string) {
 	line = printable.Line(strings.ReplaceAll(line, "\t", "    "))
-	for part := range strings.SplitSeq(ansi.Hardwrap(line, a.Width()-len("  | "), true), "\n") {
+	for part := range strings.SplitSeq(ansi.Hardwrap(line, a.Width()-len("  "+mark+" "), true), "\n") {
 		if part != "" {
 			part = " " + part
 		}

@@ -69,7 +69,7 @@ left and repeats nothing. --workspace applies one workspace's part alone.`,
 				r := applyOne(cmd.Context(), a, req)
 				results = append(results, r)
 				if !a.JSON {
-					a.Printf("%-*s  %s\n", width, r.Workspace, r.describe(a))
+					a.Printf("%s  %s\n", fmt.Sprintf("%-*s", width, r.Workspace), r.describe(a))
 				}
 			}
 			return conclude(a, results)
@@ -107,6 +107,10 @@ func applyOne(ctx context.Context, a *app.App, req *policyv1.ApplyCommandsReques
 		reply, err = a.Policy().ApplyCommands(ctx, req)
 		if outcome = applied; reply.GetAlreadyApplied() {
 			outcome = alreadyApplied
+			// Otherwise an old plan, applied again after a rollback, would pass for a success.
+			if reply.GetRevision() != req.GetRevision()+1 {
+				err = fault.New(corev1.Reason_REASON_STALE_PLAN, "this plan was applied to workspace %s, which has changed since; run `lumen plan` again", req.GetWorkspace())
+			}
 		}
 	}
 	r := result{req.GetWorkspace(), outcome, failure(err)}

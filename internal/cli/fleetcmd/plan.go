@@ -168,7 +168,7 @@ func observe(ctx context.Context, a *app.App, workspace string, installs []fleet
 		if want.Version == "" {
 			continue
 		}
-		preview, err := a.Policy().PreviewInstall(ctx, &policyv1.PreviewInstallRequest{Workspace: workspace, VersionDigest: want.Version})
+		preview, err := a.Preview(ctx, workspace, want.Version)
 		if err != nil {
 			return fleet.Observed{}, err
 		}

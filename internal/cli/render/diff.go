@@ -108,16 +108,18 @@ func lineDiff(a *app.App, before, after string) error {
 	lines := slices.Collect(strings.Lines(text))
 	// The first two lines name the files.
 	for _, line := range lines[min(2, len(lines)):] {
-		tone := app.Plain
+		tone, mark := app.Plain, line[:1]
 		switch line[0] {
 		case '+':
 			tone = app.Good
 		case '-':
 			tone = app.Bad
-		case '@', '\\':
+		case '@':
+			tone, mark, line = app.Faint, "@@", line[len("@@"):]
+		case '\\':
 			tone = app.Faint
 		}
-		a.Margin(tone, line[:1], strings.TrimSuffix(line[1:], "\n"))
+		a.Margin(tone, mark, strings.TrimSuffix(line[1:], "\n"))
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ and schemas that it adds or changes. "github" is the built-in GitHub connector.
 			if err != nil {
 				return err
 			}
-			p, err := a.Policy().PreviewInstall(ctx, &policyv1.PreviewInstallRequest{Workspace: workspace, VersionDigest: version})
+			p, err := a.Preview(ctx, workspace, version)
 			if err != nil {
 				return err
 			}

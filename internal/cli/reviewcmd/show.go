@@ -73,7 +73,7 @@ func (in *inspection) ask(ctx context.Context, a *app.App) error {
 		in.Installation = current
 		return nil
 	}
-	in.Preview, err = a.Policy().PreviewInstall(ctx, &policyv1.PreviewInstallRequest{Workspace: in.Workspace, VersionDigest: summary.GetVersionDigest()})
+	in.Preview, err = a.Preview(ctx, in.Workspace, summary.GetVersionDigest())
 	if err != nil {
 		if f := app.Describe(err); f.Code == app.ExitRefused || f.Code == app.ExitNotFound {
 			in.Refusal = &f

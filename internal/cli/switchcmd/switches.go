@@ -153,9 +153,7 @@ func switches(a *app.App) *cobra.Command {
 		Short: "List the suspensions and revocations in force",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			all, _, err := app.Collect(0, func(token string) (*policyv1.ListSwitchesResponse, error) {
-				return a.Policy().ListSwitches(cmd.Context(), &policyv1.ListSwitchesRequest{PageSize: app.PageSize, PageToken: token})
-			}, (*policyv1.ListSwitchesResponse).GetSwitches)
+			all, err := a.Switches(cmd.Context())
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lumen/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/tool"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -121,14 +122,14 @@ type callOutput struct {
 	Operation *corev1.Operation `json:"operation"`
 }
 
-func showOperation(a *app.App, op *corev1.Operation, tone app.Tone) {
-	a.Printf("Operation %s: %s\n", op.GetId(), a.Paint(tone, strings.TrimPrefix(op.GetState().String(), "OPERATION_STATE_")))
+func showOperation(a *app.App, op *corev1.Operation) {
+	a.Printf("%s %s\n", a.Paint(app.Strong, "Operation "+op.GetId()), render.State(a, op))
 	a.Fields("Tool", op.GetToolId(), "Host", op.GetHost(), "Key", op.GetIdempotencyKey(), "Approved by", op.GetApprovedBy())
 }
 
 func showResult(a *app.App, result worker.Result) error {
 	err := a.Print(callOutput{result.Operation}, func() {
-		showOperation(a, result.Operation, app.Good)
+		showOperation(a, result.Operation)
 		if text := jsontext.Value(result.JSON); text.Indent(jsontext.WithIndent("  ")) == nil {
 			a.Heading("Result (untrusted)")
 			a.Quoted(string(text))
@@ -150,11 +151,7 @@ func showFailure(a *app.App, e *worker.Error, repeat []string) error {
 		return nil
 	}
 	return a.Print(callOutput{e.Operation}, func() {
-		tone := app.Bad
-		if e.Outcome == worker.ErrPending {
-			tone = app.Notice
-		}
-		showOperation(a, e.Operation, tone)
+		showOperation(a, e.Operation)
 		switch {
 		case e.Operation.GetState() == corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL:
 			a.NextForOthers("a reviewer reads it and decides", approvalCommand(e.Operation)...)
