@@ -61,6 +61,8 @@ func TestWhatBoundedRejectsExtendedReadsOrSkips(t *testing.T) {
 		{posting(v31, "/p", jsonBody("{$ref: '#/x'}")) + "x: {items: {$ref: '#/x'}}", "recursive $ref", ""},
 		{posting(v31, "/p", jsonBody("{not: {}}")), "composition: not is not allowed, at #/paths/~1p/post/requestBody/content/application~1json/schema/not", ""},
 		{posting(v31, "/p", "parameters: [{$ref: '#/x'}]") + "x: {name: a, in: query}", "parameter $ref", ""},
+		{v31 + "paths: {/p: {get: {$ref: '#/x'}}}\nx: {operationId: a}", "operation $ref", ""},
+		{v31 + "paths: {/p: {get: {$ref: 'get.yaml'}}}", "external reference", "external reference"},
 		{posting(v31, "/p", "parameters: [{name: a, in: cookie}]"), "cookie parameter", ""},
 		{posting(v31, "/p", "requestBody: {content: {application/hal+json: {}}}"), "non-JSON body", ""},
 		{v31 + "paths: {/p: {get: {}}}", "operationId is missing", ""},
@@ -88,10 +90,10 @@ func TestWhatBoundedRejectsExtendedReadsOrSkips(t *testing.T) {
 }
 
 func TestAConstraintThatIsNotCheckedIsReported(t *testing.T) {
-	text := posting(v30, "/p", jsonBody(`{properties: {a: {pattern: '^x'}, b: {pattern: '(?=x)'}, c: {type: file}, pattern: {}}}`))
+	text := posting(v30, "/p", jsonBody(`{properties: {a: {pattern: '^x'}, b: {pattern: '(?=x)'}, c: {type: file}, d: {type: array, enum: [x]}, pattern: {}}}`))
 	for profile, want := range map[openapi.Profile]string{
-		openapi.Bounded:  "constraint-dropped a/pattern, constraint-dropped b/pattern, constraint-dropped c/type",
-		openapi.Extended: "pattern-not-enforced b/pattern, constraint-dropped c/type",
+		openapi.Bounded:  "constraint-dropped a/pattern, constraint-dropped b/pattern, constraint-dropped c/type, constraint-dropped d/enum",
+		openapi.Extended: "pattern-not-enforced b/pattern, constraint-dropped c/type, constraint-dropped d/enum",
 	} {
 		m := ingest(t, text, openapi.Options{Profile: profile})
 		var got []string
@@ -101,6 +103,21 @@ func TestAConstraintThatIsNotCheckedIsReported(t *testing.T) {
 		}
 		if _, err := m.Request("op", []byte(`{"body":{"a":"y"}}`)); strings.Join(got, ", ") != want || (err == nil) != (profile == openapi.Bounded) {
 			t.Errorf("%s: findings %q, and the request gave %v", profile, got, err)
+		}
+	}
+}
+
+func TestHiddenCharactersInWhatAModelReadsAreReportedEscaped(t *testing.T) {
+	for members, want := range map[string]string{
+		`summary: "Déjà vu ✔️\r\n\t\\u200b"`:             "[]",
+		`description: "Reads.\U000E0041"`:                `#/paths/~1p/post its text holds characters that cannot be seen, starting at \U000e0041`,
+		`parameters: [{name: "a\u200b", in: query}]`:     `starting at \u200b`,
+		jsonBody(`{properties: {a: {enum: ["\e[2J"]}}}`): `application~1json/schema its text holds characters that cannot be seen, starting at \u001b[2J`,
+		jsonBody(`{items: {$ref: '#/x'}}`):               `#/x its text holds characters that cannot be seen, starting at \u202eb`,
+	} {
+		m := ingest(t, posting(v31, "/p", members)+`x: {title: "a\u202eb"}`, openapi.Options{})
+		if got := fmt.Sprint(m.Findings()); !strings.Contains(got, want) || want != "[]" && !strings.HasPrefix(got, "[{hidden-characters ") {
+			t.Errorf("%s: got %s", members, got)
 		}
 	}
 }

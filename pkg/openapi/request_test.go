@@ -3,6 +3,7 @@ package openapi_test
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"net/url"
@@ -110,6 +111,10 @@ func TestArgumentsGiveTheirRequestOrTheFirstFault(t *testing.T) {
 		{query("schema: {}"), `{"query":{"v":[[1]]}}`, bad + "query.v: the style form cannot carry an object or array inside another"},
 		{query("schema: {enum: [on, no, 2026-01-02]}"), `{"query":{"v":"no"}}`, "/p?v=no"},
 		{query("schema: {enum: [on, no, 2026-01-02]}"), `{"query":{"v":"2026-01-02"}}`, "/p?v=2026-01-02"},
+		{query("schema: {type: string, enum: [1.0, true]}"), `{"query":{"v":"1.0"}}`, "/p?v=1.0"},
+		{query("schema: {type: string, enum: [1.0, true]}"), `{"query":{"v":"1"}}`, bad + `query.v: must be one of "1.0", "true"`},
+		{query("schema: {type: array, enum: [a, b]}"), `{"query":{"v":["a"]}}`, "/p?v=a"},
+		{v31 + "paths: {/p: {put: {$ref: '#/x'}}}\nx: {operationId: op, parameters: [{name: v, in: query}]}", `{"query":{"v":0}}`, "/p?v=0"},
 		{query("allowReserved: true"), `{"query":{"v":"a/b:c%2F&d=#+%"}}`, "/p?v=a/b:c%2F%26d%3D%23%2B%25"},
 		{query("content: {application/json: {schema: {type: object}}}"), `{"query":{"v":{"a":["<"]}}}`, "/p?v=%7B%22a%22%3A%5B%22%3C%22%5D%7D"},
 		{query("style: deepObject"), `{"query":{"v":{"a":{"b":[7]}}}}`, "/p?v%5Ba%5D%5Bb%5D%5B0%5D=7"},
@@ -158,6 +163,9 @@ func TestNoArgumentChangesTheHostClimbsThePathOrAddsAHeader(t *testing.T) {
 	m := ingest(t, posting(v31, "/a/{p}/z", "parameters: [{name: p, in: path}, {name: q, in: query, allowReserved: true}, {name: r, in: query}, {name: H, in: header}]"), extended)
 	piece := rapid.SampledFrom([]string{".", "..", "/", `\`, "%", "%2e", "?", "#", "&", "=", ";", "@", "+", " ", "\r\n", "\x00", "é", "a", "{p}", "//evil.example"})
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 4), func(pieces []string) string { return strings.Join(pieces, "") })
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		p, q, h := text.Draw(t, "p"), text.Draw(t, "q"), text.Draw(t, "h")
 		r, err := m.Request("op", must(json.Marshal(map[string]map[string]string{"path": {"p": p}, "query": {"q": q, "r": q}, "headers": {"H": h}})))

@@ -25,6 +25,7 @@ func (r *reader) convert(def *definition, description string) {
 	if def.Text, err = canonical(converted); err != nil {
 		c.fail(unsupported(def.at, malformed, "%.120q", err.Error()))
 	}
+	def.notes = append(def.notes, hiddenInSchema(def.at, def.Text)...)
 	r.work += len(def.Text)
 }
 
@@ -100,6 +101,8 @@ func (c converter) keyword(out map[string]any, n *node, enclosing []*node) {
 		if c.enforces(n, n.text()) {
 			out[keyword] = n.text()
 		}
+	case keyword == "enum":
+		c.enum(out, n)
 	case check != nil:
 		if value, ok := check(n); ok {
 			out[keyword] = value

@@ -25,14 +25,8 @@ func valueKeyword(keyword string) func(*node) (any, bool) {
 	switch keyword {
 	case "type":
 		return readType
-	case "const", "required", "pattern":
+	case "const", "enum", "required", "pattern":
 		return func(n *node) (any, bool) { return literal(n.value) }
-	case "enum":
-		return func(n *node) (any, bool) {
-			value, ok := literal(n.value)
-			values, _ := value.([]any)
-			return values, ok && len(values) > 0
-		}
 	case "format":
 		return func(n *node) (any, bool) { return n.text(), n.text() != "" }
 	case "uniqueItems":

@@ -42,8 +42,16 @@ func (o *objectSchema) add(name string, text jsontext.Value, required bool) {
 }
 
 func (r *reader) readOperation(entry, item, at *node, shared []*node) error {
-	if at.object() == nil || at.has("$ref") {
-		return unsupported(at, malformed, "an operation must be an object, written in place")
+	method := strings.ToUpper(at.key)
+	if at.has("$ref") { // no version allows it, but documents that were split into files do it
+		r.beyondBounded(at, "operation $ref", "only schemas and bodies may be references")
+	}
+	at, err := r.follow(at)
+	if err != nil {
+		return err
+	}
+	if at.object() == nil {
+		return unsupported(at, malformed, "an operation must be an object")
 	}
 	d := &draft{at: at, buckets: map[string]*objectSchema{binding.Path: {}, binding.Query: {}, binding.Headers: {}}}
 	d.Operation = manifest.Operation{
@@ -63,7 +71,7 @@ func (r *reader) readOperation(entry, item, at *node, shared []*node) error {
 			return unsupported(at, "undeclared path variable", "%.80q has no parameter", name)
 		}
 	}
-	d.Binding = binding.Binding{Method: strings.ToUpper(at.key), Path: d.route.path, FixedQuery: d.route.fixed}
+	d.Binding = binding.Binding{Method: method, Path: d.route.path, FixedQuery: d.route.fixed}
 	for _, p := range parameters {
 		if err := r.addParameter(d, p); err != nil {
 			return err
@@ -132,6 +140,7 @@ func (r *reader) accept(d *draft, item *node) error {
 
 	d.Server = r.requireServer(d.at, item, r.root)
 	r.report(d.notes...)
+	r.report(hiddenIn(d.at, append([]string{d.Summary, d.Description}, d.parameterNames()...)...)...)
 	for _, part := range d.parts {
 		r.report(part.notes...)
 		part.notes = nil
@@ -142,6 +151,13 @@ func (r *reader) accept(d *draft, item *node) error {
 	r.bytes += len(d.ID) + 2*len(d.Key) + len(d.Summary) + len(d.Description) + len(d.Server) + len(d.Input.Text)
 	r.out.Operations, r.origins = append(r.out.Operations, d.Operation), append(r.origins, d.at)
 	return nil
+}
+
+func (d *draft) parameterNames() (names []string) {
+	for _, p := range slices.Concat(d.Binding.Parameters, d.Binding.Fields) {
+		names = append(names, p.Name)
+	}
+	return names
 }
 
 func (r *reader) writeInput(d *draft) (err error) {

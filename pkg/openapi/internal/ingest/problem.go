@@ -35,6 +35,7 @@ const (
 	parameterLeftOut   = "parameter-left-out"
 	idGenerated        = "operation-id-generated"
 	serverMissing      = "server-missing"
+	hiddenCharacters   = "hidden-characters"
 	findingsTruncated  = "findings-truncated"
 )
 
