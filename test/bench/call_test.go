@@ -1,0 +1,77 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/lumen/lumen/test/harness"
+)
+
+const crowd = 32
+
+// BenchmarkCall compares a direct call, the baseline and Lumen's whole path.
+func BenchmarkCall(b *testing.B) {
+	server := startServer(b, *upstreamAt)
+	proxy := startBaseline(b, server)
+	l := startLumen(b, harness.Options{Routes: map[string]string{nearHost: server.address}})
+	echo := l.provide(b, nearHost, "echo")
+	ends := []process{self(), {"server", server.pid}}
+	between := append([]process{{"baseline", proxy.pid}}, l.processes()...)
+	var gateway []process
+	if *gatewayURL != "" {
+		awaitGateway(b, server)
+	}
+	if *gatewayPID != 0 {
+		gateway = []process{{"gateway", *gatewayPID}}
+	}
+
+	// paths returns the direct one, the baseline, Lumen and any other gateway.
+	paths := func(n int) []*path {
+		all := []*path{
+			{name: "direct", callers: mcpCallers(b, server.url+"/mcp", "", n), processes: ends},
+			{name: "baseline", callers: mcpCallers(b, proxy.url+"/mcp", "", n), processes: slices.Concat(ends, between[:1])},
+			{name: "lumen", callers: l.callers(b, echo, n), processes: slices.Concat(ends, l.processes())},
+		}
+		if *gatewayURL != "" {
+			all = append(all, &path{name: "gateway", callers: mcpCallers(b, *gatewayURL, *gatewayHeader, n), processes: slices.Concat(ends, gateway)})
+		}
+		for _, p := range all {
+			p.name = fmt.Sprintf("%s_%d", p.name, n)
+		}
+		return all
+	}
+	alone, together := paths(1), paths(crowd)
+	shared := &path{name: together[2].name + "_one_attempt", callers: slices.Repeat(l.callers(b, echo, 1), crowd), processes: together[2].processes}
+	together = append(together, shared)
+
+	for b.Loop() {
+		interleave(b, *rounds, *turn, alone...)
+		interleave(b, *rounds, *turn, together...)
+	}
+	fmt.Println()
+	for _, p := range slices.Concat(alone, together) {
+		p.report()
+	}
+	for _, p := range slices.Concat(between, gateway) {
+		p.reportMemory(b)
+	}
+	atMost("latency_ratio", ratio(alone[2].medians, alone[1].medians), 3.5)
+	atLeast("throughput_ratio", ratio(together[2].rates, together[1].rates), 0.6)
+	atLeast("throughput_ratio_one_attempt", ratio(shared.rates, together[1].rates), 0.6)
+}
+
+func awaitGateway(b *testing.B, server peer) {
+	fmt.Printf("\nPoint the gateway at %s/mcp, whose authority is in %s. Waiting for %s.\n", server.url, writeCA(b), *gatewayURL)
+	client := webClient(b, *gatewayHeader)
+	for giveUp := time.Now().Add(5 * time.Minute); ; time.Sleep(time.Second) {
+		_, err := mcpCaller(b, client, *gatewayURL)
+		if err == nil {
+			return
+		}
+		if time.Now().After(giveUp) {
+			b.Fatalf("the gateway did not come up in five minutes: %v", err)
+		}
+	}
+}
