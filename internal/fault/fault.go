@@ -53,8 +53,9 @@ func (e *Error) Because(inner error) *Error {
 // With returns a copy of e with one more item of metadata.
 func (e *Error) With(key, value string) *Error {
 	c := *e
-	c.Metadata = map[string]string{key: value}
+	c.Metadata = map[string]string{}
 	maps.Copy(c.Metadata, e.Metadata)
+	c.Metadata[key] = value
 	return &c
 }
 

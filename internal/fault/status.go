@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -32,7 +33,9 @@ func From(err error) *Error {
 func fromStatus(s *status.Status, err error) *Error {
 	for _, detail := range s.Details() {
 		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.GetDomain() == domain {
-			return &Error{Reason: ReasonNamed(info.GetReason()), Message: s.Message(), Metadata: info.GetMetadata(), inner: err}
+			// A newer release's reason must not read as no failure.
+			reason := cmp.Or(ReasonNamed(info.GetReason()), corev1.Reason_REASON_INTERNAL)
+			return &Error{Reason: reason, Message: s.Message(), Metadata: info.GetMetadata(), inner: err}
 		}
 	}
 	switch s.Code() {

@@ -40,7 +40,7 @@ func ParseArguments(text string) (Arguments, error) {
 		canonical, err = digest.Canonical([]byte(text))
 	}
 	if err != nil {
-		return "", fault.New(corev1.Reason_REASON_INVALID_ARGUMENTS, "the arguments must be one JSON object, nested at most %d deep, with no repeated key: %s",
+		return "", fault.New(corev1.Reason_REASON_INVALID_ARGUMENTS, "the arguments must be one JSON object, nested at most %d deep, with no repeated key: %.300s",
 			MaxArgumentDepth, strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return Arguments(canonical), nil

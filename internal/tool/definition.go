@@ -4,6 +4,7 @@ package tool
 
 import (
 	"fmt"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -59,8 +60,14 @@ func (d *Definition) Host() string {
 	return NormalHost(u.Hostname())
 }
 
-// NormalHost spells a host as Lumen compares it: lower case, no trailing dot.
-func NormalHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
+// NormalHost spells a host as Lumen compares it: a name in lower case with no
+// trailing dot, and an address in its shortest form.
+func NormalHost(host string) string {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.String()
+	}
+	return strings.TrimSuffix(strings.ToLower(host), ".")
+}
 
 // Summary names the tool in a version's listing.
 func (d *Definition) Summary(id string) (*corev1.ToolSummary, error) {
