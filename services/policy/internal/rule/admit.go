@@ -4,9 +4,8 @@ import (
 	"time"
 
 	"github.com/lumen/lumen/internal/fault"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-
 	"github.com/lumen/lumen/internal/tool"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 // MaxUnsentOperations is how many more calls than its budget an attempt may

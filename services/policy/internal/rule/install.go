@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"fmt"
+
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/tool"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
@@ -43,7 +45,7 @@ func Install(in *policyv1.Installation, diff *policyv1.CapabilityDiff, req *poli
 func SwitchesOverVersion(workspace string, v *catalogv1.Version) []Switch {
 	all := []Switch{{VersionSwitch, v.GetSummary().GetVersionDigest()}, {WorkspaceSwitch, workspace}}
 	for _, s := range v.GetServers() {
-		all = append(all, Switch{HostSwitch, s.GetHost()})
+		all = append(all, Switch{HostSwitch, tool.NormalHost(s.GetHost())})
 	}
 	for _, t := range v.GetTools() {
 		all = append(all, Switch{HostSwitch, t.GetHost()}, Switch{ToolSwitch, t.GetId()})
@@ -75,6 +77,19 @@ func Enable(in *policyv1.Installation, v *catalogv1.Version, req *policyv1.Enabl
 		return nil, fault.New(corev1.Reason_REASON_SIDE_EFFECTS_NOT_APPROVED, "calls of %s may change things at %s; approve external side effects to enable it", t.GetId(), t.GetHost())
 	}
 	return t, nil
+}
+
+// Describes checks that a definition is what its summary says. Reviewers and
+// switches go by the summary, and adapters by the definition.
+func Describes(summary *corev1.ToolSummary, definition *corev1.ToolDefinition) error {
+	d, err := tool.Verified(definition, summary.GetDefinitionDigest())
+	if err != nil {
+		return err
+	}
+	if d.Host() != summary.GetHost() || d.Kind.Proto() != summary.GetKind() || d.NeedsCredential != summary.GetNeedsCredential() {
+		return fmt.Errorf("the catalog's summary of %s does not match its definition, a %s tool at %s", summary.GetId(), d.Kind, d.Host())
+	}
+	return nil
 }
 
 // ToolOf returns a version's tool, or nil.

@@ -46,7 +46,7 @@ func (t *tx) enable(ctx context.Context, req *policyv1.EnableToolRequest, defini
 	if definition == nil {
 		return fault.New(corev1.Reason_REASON_STALE_VERSION_DIGEST, "the installed version of %s is no longer on offer; preview and install the current one", in.GetExtension())
 	}
-	if _, err := tool.Verified(definition, pin.DefinitionDigest); err != nil {
+	if err := rule.Describes(summary, definition); err != nil {
 		return err
 	}
 	stored, err := proto.Marshal(definition)
