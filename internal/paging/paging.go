@@ -15,6 +15,9 @@ const (
 	separator   = "\n"
 )
 
+// ErrToken refuses a token that holds no sort key of the listing.
+var ErrToken = fault.Invalid("page_token is not one that this listing gave; start again without it")
+
 // Request is the paging part of a list request.
 type Request interface {
 	GetPageSize() int32
@@ -44,7 +47,7 @@ func Parse(req Request, parts int) (Page, error) {
 	key, err := base64.RawURLEncoding.DecodeString(req.GetPageToken())
 	p.After = strings.SplitN(string(key), separator, parts)
 	if err != nil || len(p.After) != parts || !utf8.Valid(key) || strings.ContainsRune(string(key), 0) {
-		return Page{}, fault.Invalid("page_token is not one that this listing gave; start again without it")
+		return Page{}, ErrToken
 	}
 	return p, nil
 }

@@ -1,14 +1,19 @@
 package policy_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
@@ -140,6 +145,64 @@ func TestRetentionRemovesPayloadsAndKeepsDigestsAndUnresolvedCalls(t *testing.T)
 	}
 	harness.WantState(t, a.Call(t, echo, hello, done.GetIdempotencyKey()), succeeded)
 	w.wantCalls(t, 2)
+}
+
+func TestRetentionRemovesWhatAServerSaidOfAFailedCall(t *testing.T) {
+	w := provided(t, policyFlags("--retention=1ms", "--sweep-interval=5ms"))
+	w.server.SetTool(harness.MCPTool{Name: "hold", Handler: func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "cannot use " + string(req.Params.Arguments)}
+	}})
+	op := w.StartAttempt(t, "alpha").CallApproved(t, hold, hello)
+	if op.GetState() != failed || !strings.Contains(op.GetMessage(), "hello") {
+		t.Fatalf("the caller was told %v", op)
+	}
+	harness.Eventually(t, "the purge", func() bool { return w.Operation(t, op.GetId()).GetPurged() })
+	if got := w.Operation(t, op.GetId()); strings.Contains(got.String(), "hello") || got.GetReason() != op.GetReason() {
+		t.Errorf("purged = %v", got)
+	}
+}
+
+func TestAFloodOfRefusalsIsCountedAndHidesNoOtherRefusal(t *testing.T) {
+	w := provided(t, unswept())
+	looping, other := w.StartAttempt(t, "alpha"), w.StartAttempt(t, "alpha")
+	looping.Call(t, echo, hello, "k")
+	for i := range 130 {
+		harness.WantReason(t, refusal(t, looping, echo, `{"text":"other"}`, "k"), corev1.Reason_REASON_ARGUMENTS_MISMATCH)
+		invented := strconv.Itoa(i)
+		harness.WantReason(t, failure(w.Reviewer("beta").Attempts.CancelAttempt(t.Context(), &policyv1.CancelAttemptRequest{Workspace: invented, AttemptId: invented})),
+			corev1.Reason_REASON_WORKSPACE_DENIED)
+	}
+	harness.WantReason(t, refusal(t, looping, "notes/main/invented", hello, "k2"), corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST)
+	other.Call(t, echo, hello, "k")
+	harness.WantReason(t, refusal(t, other, echo, `{"text":"other"}`, "k"), corev1.Reason_REASON_ARGUMENTS_MISMATCH)
+	w.Process(harness.Policy, 0).Restart(t) // a replica that stops records its counts
+
+	got := map[string]int{}
+	for _, e := range w.AuditEvents(t, &policyv1.ReadAuditRequest{}) {
+		if e.GetReason() != corev1.Reason_REASON_UNSPECIFIED {
+			got[strings.TrimSpace(fmt.Sprint(e.GetAction(), " ", fault.Name(e.GetReason()), " ", e.GetDetail()["count"]))]++
+		}
+	}
+	if diff := cmp.Diff(map[string]int{
+		"call.refused ARGUMENTS_MISMATCH": 101, "refusals.counted ARGUMENTS_MISMATCH 30": 1, "call.refused TOOL_NOT_IN_MANIFEST": 1,
+		"command.refused WORKSPACE_DENIED": 100, "refusals.counted WORKSPACE_DENIED 30": 1,
+	}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRefusalsCannotCrowdTheOutcomeOutOfACallsStory(t *testing.T) {
+	w := provided(t, harness.Options{})
+	a := w.StartAttempt(t, "alpha")
+	op := a.Approved(t, echo, hello)
+	w.sql(t, `INSERT INTO policy.audit (at, workspace, actor, action, tool_id, attempt_id, operation_id, reason, detail)
+		SELECT now(), 'alpha', 'test', 'command.refused', '', '', $1, 'WRONG_STATE', '{}' FROM generate_series(1, 1500)`, op.GetId())
+	a.Call(t, echo, hello, op.GetIdempotencyKey())
+	story := actions(harness.Ask(t, w.Auditor().Audit.ExplainOperation, &policyv1.ExplainOperationRequest{OperationId: op.GetId()}).GetEvents())
+	want := []string{"operation.awaiting_approval", "operation.approved", "command.refused", "operation.dispatched", "operation.succeeded"}
+	if got := slices.Compact(story); !slices.Equal(got, want) {
+		t.Errorf("story = %v", got)
+	}
 }
 
 func TestAChangeOfAccessIsAuditedOnceByAllReplicas(t *testing.T) {

@@ -1,8 +1,6 @@
 package policy_test
 
 import (
-	"errors"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -157,68 +155,16 @@ func TestAQuarantinedVersionCannotBeInstalled(t *testing.T) {
 	harness.WantReason(t, failure(reviewer.Install(t.Context(), &policyv1.InstallRequest{Workspace: "alpha", VersionDigest: version})), corev1.Reason_REASON_VERSION_QUARANTINED)
 }
 
-func TestAnotherWorkspacesThingsAreDeniedOrAbsent(t *testing.T) {
+func TestAToolIsNotEnabledOnASummaryThatNamesAnotherHost(t *testing.T) {
 	w := bare(t, harness.Options{})
-	w.plugin.Workspace = "alpha"
-	in := w.Provide(t, "alpha", w.plugin)
-	standing := w.GrantStanding(t, "alpha", hold, 1)
-	a := w.StartAttempt(t, "alpha")
-	op := a.Call(t, echo, hello, "k")
-	ctx, beta := t.Context(), w.Reviewer("beta")
-
-	// Each is tried naming alpha, which is not beta's, and naming beta, which has no such thing.
-	for name, try := range map[string]func(workspace string) error{
-		"preview": func(ws string) error {
-			return failure(beta.Installations.PreviewInstall(ctx, &policyv1.PreviewInstallRequest{Workspace: ws, VersionDigest: in.GetVersionDigest()}))
-		},
-		"install": func(ws string) error {
-			return failure(beta.Installations.Install(ctx, &policyv1.InstallRequest{Workspace: ws, VersionDigest: in.GetVersionDigest(), DiffDigest: in.GetDiffDigest()}))
-		},
-		"installation": func(ws string) error {
-			return failure(beta.Installations.GetInstallation(ctx, &policyv1.GetInstallationRequest{Workspace: ws, Extension: "notes"}))
-		},
-		"disable": func(ws string) error {
-			return failure(beta.Installations.DisableTool(ctx, &policyv1.DisableToolRequest{Workspace: ws, ToolId: echo, InstallationVersion: in.GetInstallationVersion()}))
-		},
-		"operation": func(ws string) error {
-			return failure(beta.Audit.GetOperation(ctx, &policyv1.GetOperationRequest{Workspace: ws, OperationId: op.GetId()}))
-		},
-		"explain": func(ws string) error {
-			return failure(beta.Audit.ExplainOperation(ctx, &policyv1.ExplainOperationRequest{Workspace: ws, OperationId: op.GetId()}))
-		},
-		"approve": func(ws string) error {
-			return failure(beta.Approvals.ApproveOperation(ctx, &policyv1.ApproveOperationRequest{Workspace: ws, OperationId: op.GetId(), ArgumentsDigest: op.GetArgumentsDigest()}))
-		},
-		"revoke standing": func(ws string) error {
-			return failure(beta.Approvals.RevokeStandingApproval(ctx, &policyv1.RevokeStandingApprovalRequest{Workspace: ws, StandingApprovalId: standing.GetId()}))
-		},
-		"attempt": func(ws string) error {
-			return failure(beta.Attempts.GetAttempt(ctx, &policyv1.GetAttemptRequest{Workspace: ws, AttemptId: a.ID}))
-		},
-		"cancel": func(ws string) error {
-			return failure(beta.Attempts.CancelAttempt(ctx, &policyv1.CancelAttemptRequest{Workspace: ws, AttemptId: a.ID}))
-		},
-		"start": func(ws string) error {
-			return failure(w.Worker("beta").Attempts.StartAttempt(ctx, &policyv1.StartAttemptRequest{Workspace: ws, AttemptId: a.ID}))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			harness.WantReason(t, try("alpha"), corev1.Reason_REASON_WORKSPACE_DENIED)
-			harness.WantReason(t, try("beta"), corev1.Reason_REASON_NOT_FOUND)
-		})
+	version := w.Import(t, w.plugin).GetVersionDigest()
+	w.sql(t, `SET session_replication_role = replica;
+		UPDATE catalog.versions SET detail = decode(replace(encode(detail, 'escape'), '`+host+`', 'www.example.com'), 'escape')`)
+	w.Process(harness.Catalog, 0).Restart(t)
+	req, err := harness.EnableRequest(w.Install(t, "alpha", version), echo)
+	if err != nil || req.GetHost() != "www.example.com" {
+		t.Fatal(req, err)
 	}
-	for _, listing := range []proto.Message{
-		harness.Ask(t, beta.Installations.ListInstallations, &policyv1.ListInstallationsRequest{}),
-		harness.Ask(t, beta.Attempts.ListAttempts, &policyv1.ListAttemptsRequest{}),
-		harness.Ask(t, beta.Audit.ListOperations, &policyv1.ListOperationsRequest{}),
-		harness.Ask(t, beta.Approvals.ListStandingApprovals, &policyv1.ListStandingApprovalsRequest{}),
-	} {
-		if proto.Size(listing) != 0 {
-			t.Errorf("beta's reviewer was shown %v", listing)
-		}
-	}
-	res, err := open(t, beta.Audit.ReadAudit, &policyv1.ReadAuditRequest{Actor: a.Worker.ID}).Recv()
-	if !errors.Is(err, io.EOF) {
-		t.Errorf("beta's reviewer read alpha's audit log: %v, %v", res, err)
-	}
+	harness.WantReason(t, failure(w.Reviewer("alpha").Installations.EnableTool(t.Context(), req)), corev1.Reason_REASON_INTERNAL)
+	wantAllDisabled(t, w.Installation(t, "alpha", "notes"))
 }

@@ -66,6 +66,7 @@ func (s *Server) ListStandingApprovals(ctx context.Context, req *policyv1.ListSt
 func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApprovalsRequest, stream *connect.ServerStream[policyv1.WatchApprovalsResponse]) error {
 	scope, err := scopeOf(ctx, req)
 	if err != nil {
+		s.auditRefusal(ctx, stream.Conn().Spec(), req, err)
 		return err
 	}
 	changed, stop := s.store.Subscribe(store.ApprovalsTopic)

@@ -23,7 +23,7 @@ func (s *Server) GetOperation(ctx context.Context, req *policyv1.GetOperationReq
 // ListOperations implements AuditService.
 func (s *Server) ListOperations(ctx context.Context, req *policyv1.ListOperationsRequest) (*policyv1.ListOperationsResponse, error) {
 	scope, err := scopeOf(ctx, req)
-	if err != nil {
+	if err := firstError(err, checkTime("since", req.GetSince()), checkTime("until", req.GetUntil())); err != nil {
 		return nil, err
 	}
 	return s.store.ListOperations(ctx, scope, req)
@@ -45,7 +45,8 @@ const followInterval = 250 * time.Millisecond
 // ReadAudit implements AuditService.
 func (s *Server) ReadAudit(ctx context.Context, req *policyv1.ReadAuditRequest, stream *connect.ServerStream[policyv1.ReadAuditResponse]) error {
 	scope, err := scopeOf(ctx, req)
-	if err != nil {
+	if err := firstError(err, checkTime("since", req.GetSince()), checkTime("until", req.GetUntil())); err != nil {
+		s.auditRefusal(ctx, stream.Conn().Spec(), req, err)
 		return err
 	}
 	for after := req.GetAfterId(); ; {

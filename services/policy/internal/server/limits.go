@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/lumen/lumen/internal/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -51,6 +52,13 @@ func requireNote(note string) error {
 func checkCount(field string, n int64) error {
 	if n < 1 || n > maxCalls {
 		return fault.Invalid("%s is %d; use 1 to %d", field, n, maxCalls)
+	}
+	return nil
+}
+
+func checkTime(field string, t *timestamppb.Timestamp) error {
+	if t != nil && !t.IsValid() {
+		return fault.Invalid("%s is out of range; give a time between the years 1 and 9999", field)
 	}
 	return nil
 }

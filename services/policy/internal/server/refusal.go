@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/fault"
@@ -15,35 +16,35 @@ import (
 
 // auditRefusal records a refused command, or a read of someone else's
 // workspace. The store records the refusals of calls, under the worker's name.
-func (s *Server) auditRefusal(ctx context.Context, req connect.AnyRequest, err error) {
+func (s *Server) auditRefusal(ctx context.Context, spec connect.Spec, req proto.Message, err error) {
 	caller, reason := access.CallerOf(ctx), fault.ReasonOf(err)
 	switch reason {
 	case corev1.Reason_REASON_INTERNAL, corev1.Reason_REASON_UNAVAILABLE, corev1.Reason_REASON_CANCELLED:
 		return
 	case corev1.Reason_REASON_WORKSPACE_DENIED:
 	default:
-		if caller.Role.IsService() || req.Spec().IdempotencyLevel == connect.IdempotencyNoSideEffects {
+		if caller.Role.IsService() || spec.IdempotencyLevel == connect.IdempotencyNoSideEffects {
 			return
 		}
 	}
-	e := refusalEvent(caller, req.Spec().Procedure, reason)
-	if m, ok := req.Any().(scoped); ok {
+	e := refusalEvent(caller, spec.Procedure, reason)
+	if m, ok := req.(scoped); ok {
 		e.Workspace = tool.Storable(m.GetWorkspace(), maxName)
 	}
-	if m, ok := req.Any().(interface{ GetToolId() string }); ok {
+	if m, ok := req.(interface{ GetToolId() string }); ok {
 		e.ToolID = tool.Storable(m.GetToolId(), tool.MaxIDBytes)
 	}
-	if m, ok := req.Any().(interface{ GetAttemptId() string }); ok {
+	if m, ok := req.(interface{ GetAttemptId() string }); ok {
 		e.AttemptID = tool.Storable(m.GetAttemptId(), maxName)
 	}
-	if m, ok := req.Any().(interface{ GetOperationId() string }); ok {
+	if m, ok := req.(interface{ GetOperationId() string }); ok {
 		e.OperationID = tool.Storable(m.GetOperationId(), maxName)
 	}
 	s.recordRefusal(ctx, e)
 }
 
 func refusalEvent(caller access.Caller, procedure string, reason corev1.Reason) store.Event {
-	return store.Event{Actor: caller.ID, Action: "command.refused", Reason: reason, Detail: map[string]string{"rpc": tool.Storable(path.Base(procedure), maxName)}}
+	return store.Event{Actor: caller.ID, Action: store.CommandRefused, Reason: reason, Detail: map[string]string{"rpc": tool.Storable(path.Base(procedure), maxName)}}
 }
 
 // recordRefusal audits a refusal, which stands even if that fails.

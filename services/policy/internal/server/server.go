@@ -10,6 +10,7 @@ import (
 
 	"connectrpc.com/connect"
 	"github.com/jackc/pgx/v5/pgconn"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lumen/lumen/internal/access"
 	"github.com/lumen/lumen/internal/database"
@@ -51,20 +52,16 @@ func (s *Server) explainFailures(next connect.UnaryFunc) connect.UnaryFunc {
 		res, err := next(ctx, req)
 		if err != nil {
 			err = explain(err)
-			s.auditRefusal(ctx, req, err)
+			message, _ := req.Any().(proto.Message)
+			s.auditRefusal(ctx, req.Spec(), message, err)
 		}
 		return res, err
 	}
 }
 
 func explain(err error) error {
-	if pg, ok := errors.AsType[*pgconn.PgError](err); ok {
-		switch pg.Code {
-		case "22021", "22P05":
-			return fault.Invalid("a field holds a NUL character; remove it").Because(err)
-		case "22P02":
-			return fault.Invalid("page_token is not one that this listing gave; start again without it").Because(err)
-		}
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && (pg.Code == "22021" || pg.Code == "22P05") {
+		return fault.Invalid("a field holds a NUL character; remove it").Because(err)
 	}
 	return database.Fault(err)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/store"
 )
 
-var hostName = regexp.MustCompile(`^[\pL\pN_-]+(\.[\pL\pN_-]+)+$`)
+var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)+$`)
 
 // suspension checks a target, since a switch on a misspelt one would stop nothing.
 func suspension(caller access.Caller, kind policyv1.SwitchKind, target, note string) (rule.Switch, error) {
@@ -29,7 +29,7 @@ func suspension(caller access.Caller, kind policyv1.SwitchKind, target, note str
 	case rule.HostSwitch:
 		sw.Target = tool.NormalHost(target)
 		if _, err := netip.ParseAddr(sw.Target); err != nil && !hostName.MatchString(sw.Target) {
-			return sw, fault.Invalid("%.255q is not a host; give it without a scheme, port, path or wildcard, as in mcp.example.com", target)
+			return sw, fault.Invalid("%.255q is not a host; give it without a scheme, port, path or wildcard, as in mcp.example.com, and an international name in its xn-- form", target)
 		}
 	case rule.ToolSwitch:
 		if tool.Extension(target) == target {

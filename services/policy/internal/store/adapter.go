@@ -72,7 +72,7 @@ func (s *Store) ReportRefusal(ctx context.Context, origin Origin, operationID st
 		case final:
 			return t.move(o, rule.Move{To: rule.Refused, Why: why}, t.actor, nil)
 		}
-		t.audit(eventOf(o, t.actor, "operation.connect_failed", why.Reason, map[string]string{"host": o.Pin.Host}))
+		t.audit(eventOf(o, t.actor, connectFailed, why.Reason, map[string]string{"host": o.Pin.Host}))
 		return nil
 	})
 	if err != nil {

@@ -49,6 +49,9 @@ func eventValues(at time.Time, events []Event) []any {
 
 // Record writes an audit row for something that changes nothing else.
 func (s *Store) Record(ctx context.Context, e Event) error {
+	if s.countInstead(e) {
+		return nil
+	}
 	events := []Event{e}
 	_, err := s.pool.Exec(ctx, insertEvents, eventValues(time.Time{}, events)...)
 	if err == nil {

@@ -37,6 +37,8 @@ func (s *Store) Explain(ctx context.Context, scope access.Scope, id string) (*po
 			return nil, err
 		}
 	}
-	out.Events, err = all(ctx, s.pool, scanEvent, selectEvents+" WHERE operation_id = $1 AND workspace = $2 ORDER BY id LIMIT 1000", o.GetId(), o.GetWorkspace())
+	// Anyone can add refusals to a story, so they are the first to be left out.
+	out.Events, err = all(ctx, s.pool, scanEvent, "SELECT * FROM ("+selectEvents+` WHERE operation_id = $1 AND workspace = $2
+		ORDER BY action = ANY($3), id LIMIT 1000) story ORDER BY id`, o.GetId(), o.GetWorkspace(), []string{CommandRefused, connectFailed})
 	return out, err
 }

@@ -148,7 +148,14 @@ func (s *Store) ListInstallRecords(ctx context.Context, req *policyv1.ListInstal
 	if err != nil {
 		return nil, err
 	}
-	f := new(filter).and("workspace = ? AND extension = ?", req.GetWorkspace(), req.GetExtension()).given("installation_version < ?::text::bigint", page.After[0])
+	f := new(filter).and("workspace = ? AND extension = ?", req.GetWorkspace(), req.GetExtension())
+	if page.After[0] != "" {
+		after, err := strconv.ParseInt(page.After[0], 10, 64)
+		if err != nil {
+			return nil, paging.ErrToken
+		}
+		f.and("installation_version < ?", after)
+	}
 	rows, err := all(ctx, s.pool, scanMessage[policyv1.InstallRecord], "SELECT record FROM install_records"+f.page("installation_version DESC", page.Limit()), f.args...)
 	out := &policyv1.ListInstallRecordsResponse{}
 	out.Records, out.NextPageToken = paging.Cut(page, rows, func(r *policyv1.InstallRecord) []string {

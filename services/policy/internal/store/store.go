@@ -38,12 +38,13 @@ type Store struct {
 	pool    *pgxpool.Pool
 	// dispatch serves Check, Begin and Finish alone, so no listing can delay them.
 	dispatch *pgxpool.Pool
-	// committed is told of each audit row once it is durable.
+	// committed is told of each audit event once it is durable, or counted.
 	committed func(action, reason string)
 
 	versions *lru.Cache[string, *catalogv1.Version]
 	schemas  *lru.Cache[string, *schema.Schema]
 	hub      hub
+	refusals refusals
 }
 
 // Open returns a Store on pools of its own, made from base.

@@ -118,7 +118,9 @@ func (t *tx) audit(e Event) {
 	if e.Actor == "" {
 		e.Actor = t.actor
 	}
-	t.events = append(t.events, e)
+	if !t.store.countInstead(e) {
+		t.events = append(t.events, e)
+	}
 }
 
 // revise records that a workspace's authority changed, which makes plans stale.

@@ -23,7 +23,7 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	}
 	return &Metrics{
 		events: promauto.With(r).NewCounterVec(prometheus.CounterOpts{
-			Name: "lumen_policy_audit_events_total", Help: "Audit rows that this replica committed.",
+			Name: "lumen_policy_audit_events_total", Help: "Audit rows that this replica committed, and refusals that it only counted.",
 		}, []string{"action", "reason"}),
 		unresolved:       gauge("lumen_policy_unresolved_operations", "Operations that are ambiguous."),
 		oldestUnresolved: gauge("lumen_policy_oldest_unresolved_seconds", "How long the oldest ambiguous operation has been so."),
@@ -33,7 +33,7 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 	}
 }
 
-// CountEvent counts an audit row.
+// CountEvent counts an audit event.
 func (m *Metrics) CountEvent(action, reason string) { m.events.WithLabelValues(action, reason).Inc() }
 
 func (m *Metrics) measure(ctx context.Context, st *store.Store) error {

@@ -1,5 +1,6 @@
 // Package upkeep is what policy does unasked: it records expiries, applies
-// retention, audits changes of access and keeps the backlog's gauges current.
+// retention, audits changes of access and floods of refusals, and keeps the
+// backlog's gauges current.
 package upkeep
 
 import (
@@ -36,8 +37,14 @@ func Start(st *store.Store, srv *serve.Server, metrics *Metrics, interval time.D
 	every("purge", 10*interval, st.Purge)
 	every("backlog", 5*interval, func(ctx context.Context) error { return metrics.measure(ctx, st) })
 	every("access", min(interval, time.Second), auditAccess(st, srv.Access))
+	every("refusals", 60*interval, st.RecordCountedRefusals)
 	return func() {
 		cancel()
 		running.Wait()
+		last, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		if err := st.RecordCountedRefusals(last); err != nil {
+			srv.Log.Error("the last counts of refusals could not be audited", "error", err)
+		}
 	}
 }
