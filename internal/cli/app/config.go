@@ -96,7 +96,7 @@ func parseConfig(text []byte) (*Config, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&config); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return nil, YAMLError(err)
 	}
 	if config.Contexts == nil {
 		config.Contexts = map[string]Context{}

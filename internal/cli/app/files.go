@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"go.yaml.in/yaml/v4"
 )
 
 // ReadFile reads a file of at most limit bytes.
@@ -21,6 +23,15 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, Usagef("%s is larger than the limit of %d bytes", path, limit)
 	}
 	return text, err
+}
+
+// YAMLError words a syntax error for the person who edited the file.
+func YAMLError(err error) error {
+	e, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok || e.Stage != yaml.ScannerStage && e.Stage != yaml.ParserStage {
+		return err
+	}
+	return fmt.Errorf("line %d: this is not YAML (%s); look for a tab, a no-break space or a missing quote", e.Mark.Line, e.Message)
 }
 
 // WriteFile replaces a file in one step, so that no reader sees half of it.

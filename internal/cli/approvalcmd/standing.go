@@ -11,6 +11,7 @@ import (
 	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/schema"
 	"github.com/lumen/lumen/pkg/digest"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -79,6 +80,9 @@ func readSchema(path string) (string, error) {
 	}
 	if text, err = digest.Canonical(bytes.TrimPrefix(text, []byte("\ufeff"))); err != nil {
 		return "", app.Usagef("--arguments-schema: %s is not JSON in UTF-8: %v", path, err)
+	}
+	if err := schema.CheckKeywords(text); err != nil {
+		return "", app.Usagef("--arguments-schema: %s: %v", path, err)
 	}
 	return string(text), nil
 }

@@ -51,7 +51,7 @@ type Standing struct {
 func Parse(text []byte) (File, error) {
 	var documents []yaml.Node
 	if err := yaml.Load(text, &documents, yaml.WithAllDocuments()); err != nil {
-		return nil, err
+		return nil, app.YAMLError(err)
 	}
 	if len(documents) != 1 || len(documents[0].Content) != 1 {
 		return nil, fmt.Errorf("it holds %d YAML documents; write one, with schema_version and installs", len(documents))
@@ -161,6 +161,9 @@ func (r *reader) standing(node *yaml.Node) Standing {
 		}
 		if err == nil {
 			_, err = schema.Compile(canonical)
+		}
+		if err == nil {
+			err = schema.CheckKeywords(canonical)
 		}
 		if err != nil {
 			r.fail(node, "arguments_schema: %v", err)

@@ -74,6 +74,8 @@ func TestAFaultInAFileIsNamedWithItsLine(t *testing.T) {
 		{`["1", no, null]`, bomb, "over 32 MiB"},
 		{"extension: old", "extension: notes", "already has an entry for notes, on line 3"},
 		{"absent: true", "absent: true, tools: []", "line 14: an absent extension has no version"},
+		{"maximum", "maximun", `line 13: arguments_schema: "maximun" is not a keyword`},
+		{"    version", "\tversion", "line 4: this is not YAML"},
 		{"*all", "alpha", "line 14: expected a list"},
 	} {
 		if _, err := fleet.Parse([]byte(strings.Replace(sample, c.from, c.to, 1))); err == nil || !strings.Contains(err.Error(), c.want) {
