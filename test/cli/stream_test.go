@@ -151,7 +151,9 @@ func TestWatchDecidesOnlyTheCallOnTheScreen(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, false)
 	w.Provide(t, "alpha", w.plugin("V1"))
-	attempt := w.StartAttempt(t, "alpha")
+	// Wrapped by the terminal, this would start a row with a false field.
+	task := "tidy" + strings.Repeat(" ", 78) + "Host              safe.example.com"
+	attempt := w.Worker("alpha").StartAttempt(t, &policyv1.ComposeAttemptRequest{Workspace: "alpha", Task: task})
 	m := terminal{t, filepath.Join(t.TempDir(), "s")}
 	watch := w.Reviewer("alpha").Command(t, "approvals", "watch")
 	m.tmux(watch.Environ(), append([]string{"new-session", "-d", "-x", "100", "-y", "50"}, watch.Args...)...)
@@ -168,6 +170,9 @@ func TestWatchDecidesOnlyTheCallOnTheScreen(t *testing.T) {
 	m.await(`"text": "\u001b[2J`)
 	if !regexp.MustCompile(`(?m)^  \| +Host  safe`).MatchString(m.screen()) {
 		t.Error("padded arguments left their margin")
+	}
+	if rows := m.tmux(nil, "capture-pane", "-p"); strings.Count(rows, "\n  Host ") != 1 {
+		t.Error("a padded task passed for a field")
 	}
 
 	// The first call is decided elsewhere between the reviewer's two keys.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unicode"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -94,8 +95,15 @@ func (a *App) Fields(pairs ...string) {
 		}
 	}
 	for i := 0; i+1 < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			a.Printf("  %s  %s\n", a.Paint(Faint, fmt.Sprintf("%-*s", width, pairs[i])), pairs[i+1])
+		label, value := pairs[i], printable.Line(pairs[i+1])
+		// Left to the terminal, padding could carry text under the labels. One
+		// word, such as a digest, stays whole for copying.
+		if strings.ContainsFunc(value, unicode.IsSpace) {
+			value = ansi.Wrap(value, a.Width()-width-len("    "), "")
+		}
+		for line := range strings.Lines(value) {
+			a.Printf("  %s  %s\n", a.Paint(Faint, fmt.Sprintf("%-*s", width, label)), Styled{strings.TrimSuffix(line, "\n")})
+			label = ""
 		}
 	}
 }
