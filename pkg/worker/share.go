@@ -32,6 +32,9 @@ func (c *Client) Join(ctx context.Context, file string) (*Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
+	if shared := started.GetAttempt(); shared.GetWorkspace() != c.workspace {
+		return nil, fmt.Errorf("attempt %s belongs to workspace %s, not %s; name that workspace", shared.GetId(), shared.GetWorkspace(), c.workspace)
+	}
 	a := c.attempt(started, file)
 	renewed, err := a.renew(ctx)
 	if err != nil {

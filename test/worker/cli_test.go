@@ -53,6 +53,8 @@ func TestAPersonCallsAToolAndNeverSeesTheCapability(t *testing.T) {
 	f.Deny(t, next())
 	wantText(t, run(5, call...), "APPROVAL_DENIED")
 	wantText(t, run(2, "call", echo, "--attempt", started.ID, "--arguments", `{"a":1,"a":2}`), "INVALID_ARGUMENTS")
+	wantText(t, run(2, "call", echo, "--attempt", started.ID, "--arguments-file", os.DevNull, "--no-wait"), "the arguments are empty")
+	wantText(t, run(1, append(call, "-w", "beta")...), "belongs to workspace alpha, not beta")
 	wantText(t, run(2, "attempt", "start", "--resume", started.ID, "--budget", "5"), "leave out --budget")
 
 	run(0, "attempt", "end", started.ID)

@@ -81,7 +81,12 @@ func (f callFlags) readArguments(stdin io.Reader) (tool.Arguments, error) {
 	if err != nil {
 		return "", err
 	}
-	return tool.ParseArguments(strings.TrimPrefix(string(text), "\ufeff"))
+	arguments := strings.TrimPrefix(string(text), "\ufeff")
+	// A failed export or an unset variable must not become a call with no arguments.
+	if strings.TrimSpace(arguments) == "" {
+		return "", app.Usagef("the arguments are empty; for a call with none, write {}")
+	}
+	return tool.ParseArguments(arguments)
 }
 
 // repeat returns the command line that makes the same call again.
