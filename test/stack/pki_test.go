@@ -41,6 +41,7 @@ func TestPKIFilesRunAServiceAndLetPeopleIn(t *testing.T) {
 		return must(tls.LoadX509KeyPair(u.pki("catalog/tls.crt"), u.pki("catalog/tls.key")))
 	}
 	before := load().Leaf
+	must(0, os.Remove(u.pki("first/tls.key"))) // as once its holder has it
 	u.want(0, "people/first", "pki", "renew", "--days", "7")
 	after := load().Leaf
 	if slices.Equal(before.RawSubjectPublicKeyInfo, after.RawSubjectPublicKeyInfo) || time.Until(after.NotAfter).Round(time.Hour) != 7*24*time.Hour ||
@@ -76,11 +77,18 @@ func TestPKIRefusalsChangeNothing(t *testing.T) {
 	u.want(2, "needs workspaces", "pki", "issue", "first", "--role", "worker")
 	u.want(2, "only an auditor", "pki", "issue", "first", "--role", "reviewer", "--workspaces", "*")
 	u.want(2, "--days must be", "pki", "renew", "--days", "0")
-	u.want(4, `no certificate and key for "nobody"`, "pki", "renew", "policy", "nobody")
+	u.want(4, `no certificate for "nobody"`, "pki", "renew", "policy", "nobody")
 	u.want(1, "was not issued by this CA", "pki", "renew")
 	if snapshot() != before {
 		t.Error("the folder changed")
 	}
+}
+
+func TestPKISaysThatWorkspacesDoNotLimitAnOperator(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.want(0, "", "pki", "init", "--trust-domain", "example.org")
+	u.want(0, "reaches every workspace", "pki", "issue", "first", "--role", "operator", "--workspaces", "support")
 }
 
 func TestPKIIssuesThatOverlapAreAllListed(t *testing.T) {

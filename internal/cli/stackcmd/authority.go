@@ -1,7 +1,8 @@
 package stackcmd
 
 import (
-	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,21 +79,26 @@ func (au *authority) issue(c issued, lifetime time.Duration) (issued, error) {
 	return c, pair.Write(files.Cert, files.Key)
 }
 
-// read describes the certificate that a name has now.
+// read describes the certificate that a name has now. Its key may have left with its holder.
 func (au *authority) read(name string) (issued, error) {
-	files := au.files(name)
-	pair, err := tls.LoadX509KeyPair(files.Cert, files.Key)
+	path := au.files(name).Cert
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || !identityName.MatchString(name) {
-		return issued{}, app.Exit(app.ExitNotFound, fmt.Errorf("%s has no certificate and key for %q; see `lumen pki issue`", au.dir, name))
+		return issued{}, app.Exit(app.ExitNotFound, fmt.Errorf("%s has no certificate for %q; see `lumen pki issue`", au.dir, name))
 	} else if err != nil {
-		return issued{}, fmt.Errorf("%s: %w", files.Cert, err)
+		return issued{}, err
+	}
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return issued{}, fmt.Errorf("%s holds no PEM certificate; move its folder away", path)
 	}
 	// Renewing a stranger's certificate would vouch for whatever it claims.
-	if len(pair.Leaf.URIs) != 1 || pair.Leaf.CheckSignatureFrom(au.ca.Leaf) != nil {
-		return issued{}, fmt.Errorf("%s was not issued by this CA; move its folder away", files.Cert)
+	leaf, err := x509.ParseCertificate(block.Bytes)
+	if err != nil || len(leaf.URIs) != 1 || leaf.CheckSignatureFrom(au.ca.Leaf) != nil {
+		return issued{}, fmt.Errorf("%s was not issued by this CA; move its folder away", path)
 	}
-	c := issued{Name: name, ID: pair.Leaf.URIs[0].String(), Hosts: pair.Leaf.DNSNames}
-	for _, ip := range pair.Leaf.IPAddresses {
+	c := issued{Name: name, ID: leaf.URIs[0].String(), Hosts: leaf.DNSNames}
+	for _, ip := range leaf.IPAddresses {
 		c.Hosts = append(c.Hosts, ip.String())
 	}
 	return c, nil

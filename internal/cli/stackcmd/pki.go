@@ -160,6 +160,9 @@ func (s *pkiSettings) issueCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if entry.Role == access.Operator && len(entry.Workspaces) > 0 {
+				s.Warnf("An operator reaches every workspace. Naming some makes them exist, and does not limit it.")
+			}
 			return s.report([]issued{cert}, func() {
 				s.Printf("\nAdded to %s; the services need the new file.\n", au.path("access.yaml"))
 				files := au.files(cert.Name)
