@@ -1,6 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
+  build-tags: [conformance, deploy, drill]
 linters:
   default: standard
   enable:
