@@ -182,7 +182,10 @@ CREATE TABLE operations (
     arguments            text, -- null once retention has removed it
     UNIQUE (attempt_id, idempotency_key)
 );
-CREATE INDEX ON operations (workspace, id);
+-- Leaving out calls in flight costs a call one entry in each of these, not two.
+CREATE INDEX ON operations (workspace, id) WHERE state <> 'DISPATCHED';
+CREATE INDEX ON operations (tool_id, id) WHERE state <> 'DISPATCHED';
+CREATE INDEX ON operations (host, id) WHERE state <> 'DISPATCHED';
 CREATE INDEX ON operations (state, id) WHERE state <> 'SUCCEEDED';
 CREATE INDEX operations_twins ON operations (workspace, arguments_digest)
     WHERE state = 'AMBIGUOUS' OR (state = 'DISPATCHED' AND marker <> '');

@@ -101,16 +101,20 @@ func TestExplainTellsACallsStoryAsItWasThen(t *testing.T) {
 func TestOperationsAreListedByStateHostToolAndTime(t *testing.T) {
 	w := provided(t, harness.Options{})
 	a := w.StartAttempt(t, "alpha")
-	first, second, third := a.CallApproved(t, echo, hello), a.Call(t, hold, "{}", "2"), a.Call(t, echo, hello, "3")
+	first, second, third := a.CallApproved(t, echo, hello), a.Approved(t, hold, "{}"), a.Call(t, echo, hello, "3")
+	callLater(t, a, hold, "{}", second.GetIdempotencyKey())
+	<-w.held
 	type request = policyv1.ListOperationsRequest
 	for req, want := range map[*request][]*corev1.Operation{
 		{}: {third, second, first},
-		{States: []corev1.OperationState{awaiting}}:          {third, second},
-		{States: []corev1.OperationState{succeeded, failed}}: {first},
-		{ToolId: echo, Host: "MCP.example.com"}:              {third, first},
-		{Host: "example.com"}:                                nil,
-		{Since: second.GetCreateTime()}:                      {third, second},
-		{Until: second.GetCreateTime(), AttemptId: a.ID}:     {first},
+		{States: []corev1.OperationState{awaiting}}:             {third},
+		{States: []corev1.OperationState{dispatched, awaiting}}: {third, second},
+		{Workspace: "alpha", ToolId: hold}:                      {second},
+		{States: []corev1.OperationState{succeeded, failed}}:    {first},
+		{ToolId: echo, Host: "MCP.example.com"}:                 {third, first},
+		{Host: "example.com"}:                                   nil,
+		{Since: second.GetCreateTime()}:                         {third, second},
+		{Until: second.GetCreateTime(), AttemptId: a.ID}:        {first},
 	} {
 		var got []*corev1.Operation
 		for req.PageSize = 2; ; {

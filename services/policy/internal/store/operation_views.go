@@ -50,8 +50,9 @@ func timestamp(t time.Time) *timestamppb.Timestamp {
 	return timestamppb.New(t)
 }
 
-// views reads operations for people. One that waits shows the twin it has now.
-func views(ctx context.Context, q querier, p payload, f *filter, order string, limit int) ([]*corev1.Operation, error) {
+// views reads operations for people, newest first. One that waits shows the
+// twin it has now.
+func views(ctx context.Context, q querier, p payload, selection string, args []any) ([]*corev1.Operation, error) {
 	return all(ctx, q, func(row pgx.CollectableRow) (*corev1.Operation, error) {
 		var a rule.Attempt
 		var twin string
@@ -62,11 +63,21 @@ func views(ctx context.Context, q querier, p payload, f *filter, order string, l
 		return v, err
 	}, "SELECT "+operationColumns+string(p)+`, a.worker, a.on_behalf_of, a.task,
 			CASE WHEN o.state = 'AWAITING_APPROVAL' THEN `+twinOf("o.workspace", "o.arguments_digest")+` ELSE o.twin_id END
-		FROM (SELECT * FROM operations o`+f.page(order, limit)+`) o JOIN attempts a ON a.id = o.attempt_id ORDER BY `+order, f.args...)
+		FROM (`+selection+`) o JOIN attempts a ON a.id = o.attempt_id ORDER BY o.id DESC`, args...)
+}
+
+// newest selects a page of operations. The indexes for listings leave out
+// calls in flight, so those are found apart, by their state.
+func newest(f *filter, limit int) string {
+	among := func(condition string) string {
+		return "(SELECT * FROM (SELECT * FROM operations WHERE " + condition + ") o" + f.page("id DESC", limit) + ")"
+	}
+	return among("state <> 'DISPATCHED'") + " UNION ALL " + among("state = 'DISPATCHED'") + new(filter).page("id DESC", limit)
 }
 
 func (s *Store) view(ctx context.Context, p payload, f *filter, id string) (*corev1.Operation, error) {
-	found, err := views(ctx, s.pool, p, f.and("o.id = ?", id), "o.id", 1)
+	f.and("o.id = ?", id)
+	found, err := views(ctx, s.pool, p, "SELECT * FROM operations o"+f.where(), f.args)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +125,7 @@ func (s *Store) ListOperations(ctx context.Context, scope access.Scope, req *pol
 	if req.GetUntil() != nil {
 		f.and("o.id < ?", firstID(operationPrefix, req.GetUntil().AsTime()))
 	}
-	rows, err := views(ctx, s.pool, p, f, "o.id DESC", page.Limit())
+	rows, err := views(ctx, s.pool, p, newest(f, page.Limit()), f.args)
 	out := &policyv1.ListOperationsResponse{}
 	out.Operations, out.NextPageToken = paging.Cut(page, rows, func(o *corev1.Operation) []string { return []string{o.GetId()} })
 	return out, err
