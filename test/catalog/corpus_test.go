@@ -1,9 +1,6 @@
 package catalog_test
 
 import (
-	"archive/zip"
-	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -134,65 +131,6 @@ func TestPublishedPluginsGiveTheExpectedVerdictOfflineAndOnImport(t *testing.T) 
 			}
 			if diff := cmp.Diff(want, served(t, s, v.VersionDigest), cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("catalog (-want +got):\n%s", diff)
-			}
-		})
-	}
-}
-
-// multiplied returns aws-core.zip's skills so many times over. The mark goes in
-// each file, so that the catalog has none of them yet.
-func multiplied(b *testing.B, times int, mark string) (archive []byte, keptBytes int64) {
-	original, err := os.ReadFile(harness.Corpus(b, "plugins/aws-core.zip"))
-	check(b, err)
-	p, err := agentplugin.Read(bytes.NewReader(original), int64(len(original)), agentplugin.Options{})
-	check(b, err)
-	archive = extended(b, harness.Zip(map[string]string{".claude-plugin/plugin.json": "{}"}), func(w *zip.Writer) error {
-		for n := range times {
-			for _, skill := range p.Skills {
-				for _, f := range skill.Files {
-					content, err := f.Bytes()
-					check(b, err)
-					file, err := w.Create(fmt.Sprintf("skills/%s-%d/%s", skill.Name, n, f.Path))
-					check(b, err)
-					size, err := fmt.Fprintf(file, "%s\n%s %d\n", content, mark, n)
-					check(b, err)
-					keptBytes += int64(size)
-				}
-			}
-		}
-		return nil
-	})
-	return archive, keptBytes
-}
-
-// The MB/s of both benchmarks count kept bytes, so they stay level if time is
-// in proportion to those.
-func BenchmarkCheck(b *testing.B) {
-	for _, times := range []int{1, 10} {
-		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
-			archive, keptBytes := multiplied(b, times, "")
-			b.SetBytes(keptBytes)
-			for b.Loop() {
-				_, err := agentplugin.Read(bytes.NewReader(archive), int64(len(archive)), agentplugin.Options{})
-				check(b, err)
-			}
-		})
-	}
-}
-
-func BenchmarkImport(b *testing.B) {
-	s := startCatalog(b)
-	run := 0
-	for _, times := range []int{1, 10} {
-		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
-			for b.Loop() {
-				b.StopTimer()
-				run++
-				archive, keptBytes := multiplied(b, times, fmt.Sprint(run))
-				b.SetBytes(keptBytes)
-				b.StartTimer()
-				_, err := s.Operator().ImportArchive(b.Context(), named("aws"), archive, nil)
-				check(b, err)
 			}
 		})
 	}
