@@ -2,6 +2,7 @@ package agentplugin
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -82,6 +83,9 @@ func yamlRefusal(text []byte, err error) *refusal {
 		return &refusal{"the front matter is not one valid YAML document", "Mend the YAML."}
 	}
 	line := load.Mark.Line
+	if load.Stage == yaml.ScannerStage { // where the faulty token starts, not where the scanner gave up
+		line = cmp.Or(load.ContextMark.Line, line)
+	}
 	if line == 0 {
 		line = lineAt(text, min(load.Mark.Index, len(text)))
 	}

@@ -59,6 +59,7 @@ func TestCheckGivesItsVerdictWithNoService(t *testing.T) {
 		`"request": { "method": "GET", "url": "https://pets.example.com/v1/pets/a%20b", "headers": {}, "body": "" }`)
 	wantOutput(t, check(golden, "--operation", "listPets", "--arguments", `{"query":{"limit":0}}`), false, "invalid_arguments: query.limit")
 	wantOutput(t, check(golden, "--operation", "nothing"), false, "unknown_operation")
+	wantOutput(t, check(golden, "--document", "https://pets.example.com/api.yaml"), false, "Lumen fetches nothing")
 	wantOutput(t, check(golden, "--profile", "wide"), false, "--profile extended")
 
 	text, _ := save(t, "application/json", "text/plain", "title: Pet shelter", `title: "Pet \e[2J"`)

@@ -2,6 +2,8 @@
 package openapicmd
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -26,6 +28,9 @@ func (in *inputs) bind(fs *pflag.FlagSet) {
 func (in *inputs) read() ([]byte, error) {
 	if p := openapi.Profile(in.profile); p != openapi.Bounded && p != openapi.Extended {
 		return nil, app.Usagef("there is no profile %q; use --profile bounded or --profile extended", in.profile)
+	}
+	if strings.Contains(in.document, "://") {
+		return nil, app.Usagef("--document is a URL, and Lumen fetches nothing; download it, review it and give the local file")
 	}
 	return app.ReadFile(in.document, openapi.MaxDocumentBytes)
 }

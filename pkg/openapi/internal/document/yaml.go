@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func readYAML(text []byte) (any, error) {
 		if err := loader.Load(&root); errors.Is(err, io.EOF) {
 			return found, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("it is not valid JSON or YAML: %.300q", err.Error())
+			return nil, yamlError(text, err)
 		}
 		switch value, err := m.yaml(&root, 0); {
 		case err != nil:
@@ -45,6 +46,23 @@ func readYAML(text []byte) (any, error) {
 			found = value
 		}
 	}
+}
+
+// yamlError names the line where the faulty token starts.
+func yamlError(text []byte, err error) error {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return fmt.Errorf("it is not valid JSON or YAML: %.300q", err.Error())
+	}
+	line := load.Mark.Line
+	switch load.Stage {
+	case yaml.ReaderStage:
+		line = 1 + bytes.Count(text[:min(load.Mark.Index, len(text))], []byte("\n"))
+		return fmt.Errorf("line %d is not plain UTF-8 text (%.80s); unpack the file if it is compressed, or save it as UTF-8", line, load.Message)
+	case yaml.ScannerStage:
+		line = cmp.Or(load.ContextMark.Line, line)
+	}
+	return fmt.Errorf("it is not valid JSON or YAML: line %d: %.200q; indent with spaces, and quote a value that has punctuation", line, load.Message)
 }
 
 func (m *meter) yaml(n *yaml.Node, depth int) (any, error) {
