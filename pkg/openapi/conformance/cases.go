@@ -86,7 +86,7 @@ func (e exchange) run(ctx context.Context, s Subject, m *openapi.Manifest, far *
 	case !errors.Is(err, e.refusal):
 		return errors.Join(fmt.Errorf("want the error %v", e.refusal), err) //nolint:errorlint // what was wanted is not a cause
 	case e.refusal != nil:
-		return nil
+		return nil //nolint:nilerr // the refusal is what was wanted
 	case !slices.Equal(got, []received{e.sent}):
 		return fmt.Errorf("the server received %+v, want once %+v", got, e.sent)
 	case resp == nil || (reply{resp.Status, resp.ContentType, string(resp.Body)}) != e.reply:

@@ -155,7 +155,7 @@ func yamlScalar(n *yaml.Node) any {
 	case "false", "False", "FALSE":
 		return false
 	}
-	if !strings.Contains("0123456789+-.", n.Value[:1]) {
+	if !strings.ContainsAny(n.Value[:1], "0123456789+-.") {
 		return n.Value
 	}
 	if strings.HasPrefix(n.Value, "0x") || strings.HasPrefix(n.Value, "0o") {
