@@ -163,7 +163,10 @@ func fetch(t *testing.T, address, path string) string {
 	t.Helper()
 	var body []byte
 	harness.Eventually(t, address+path, func() bool {
-		response := must(http.Get("http://" + address + path))
+		response, err := http.Get("http://" + address + path)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		body = must(io.ReadAll(response.Body))
 		return response.StatusCode == http.StatusOK
