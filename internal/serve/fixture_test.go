@@ -168,10 +168,17 @@ func (f *fixture) whoAmI(conn *grpc.ClientConn) *corev1.WhoAmIResponse {
 	return reply
 }
 
+// streamContext has a deadline, so that a stream which should end and does not fails its test.
+func (f *fixture) streamContext() context.Context {
+	ctx, cancel := context.WithTimeout(f.t.Context(), time.Minute)
+	f.t.Cleanup(cancel)
+	return ctx
+}
+
 // exchange returns a stream that the handler has answered on.
 func (f *fixture) exchange(conn *grpc.ClientConn) policyv1.DispatchService_ExchangeClient {
 	f.t.Helper()
-	stream, err := policyv1.NewDispatchServiceClient(conn).Exchange(f.t.Context())
+	stream, err := policyv1.NewDispatchServiceClient(conn).Exchange(f.streamContext())
 	check(f.t, err)
 	check(f.t, stream.Send(&policyv1.ExchangeRequest{}))
 	_, err = stream.Recv()
@@ -181,7 +188,7 @@ func (f *fixture) exchange(conn *grpc.ClientConn) policyv1.DispatchService_Excha
 
 func (f *fixture) watch(conn *grpc.ClientConn) policyv1.DispatchService_WatchCancellationsClient {
 	f.t.Helper()
-	stream, err := policyv1.NewDispatchServiceClient(conn).WatchCancellations(f.t.Context(), &policyv1.WatchCancellationsRequest{})
+	stream, err := policyv1.NewDispatchServiceClient(conn).WatchCancellations(f.streamContext(), &policyv1.WatchCancellationsRequest{})
 	check(f.t, err)
 	_, err = stream.Recv()
 	check(f.t, err)

@@ -3,7 +3,10 @@ package database_test
 import (
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/lumen/lumen/internal/localstack/postgres"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
@@ -55,12 +58,16 @@ func TestARestoredBackupKeepsTheRecordAndAfterTheResetSendsNothingTwice(t *testi
 	s.WaitReady(t)
 	harness.WantState(t, s.Operation(t, approved.GetId()), corev1.OperationState_OPERATION_STATE_APPROVED)
 
-	reset := harness.Ask(t, s.Operator().Switches.ResetAfterRestore, &policyv1.ResetAfterRestoreRequest{Note: "restored", DisableTools: true})
+	reset := &policyv1.ResetAfterRestoreResponse{}
+	check(t, protojson.Unmarshal([]byte(s.Operator().MustCLI(t, "after-restore", "--reason", "restored", "--disable-tools", "--json")), reset))
 	if reset.GetAttempts() != 1 || reset.GetCancelledCalls() != 1 || reset.GetStandingApprovals() != 1 || reset.GetTools() != 1 {
 		t.Errorf("the reset ended %v, want one of each", reset)
 	}
 	egress.Start(t)
 	s.WaitReady(t)
+	for _, command := range []string{"doctor", "switches", "installation list", "catalog list", "operation list --state ambiguous"} {
+		s.Operator().MustCLI(t, strings.Fields(command)...)
+	}
 
 	op, err := attempt.TryCall(t.Context(), tool, `{"text":"after the backup"}`, approved.GetIdempotencyKey())
 	if n := len(server.Calls()); n != 2 {

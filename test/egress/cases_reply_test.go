@@ -66,6 +66,8 @@ func replyCases() []hostile {
 		hostile{name: "a wrong content type", script: onCall(send(200, "text/plain", answer(plainResult)))},
 		hostile{name: "an event that is not JSON", script: onCall(stream(event("{") + event(answer(plainResult))))},
 		hostile{name: "a server request when stateless", revision: stateless, script: onCall(stream(serverRequest("1", "ping")))},
+		hostile{name: "a server request with a huge ID", script: onCall(stream(serverRequest(`"`+strings.Repeat("x", 1024)+`"`, "ping") + event(answer(plainResult))))},
+		hostile{name: "a huge batch", revision: "2025-03-26", script: onCall(sendJSON("[" + strings.Repeat(progress+",", 1000) + answer(plainResult) + "]"))},
 		hostile{name: "not HTTP", script: onCall(rawThenStall("private result\r\n\r\n"))},
 		hostile{name: "another protocol", script: onCall(rawThenStall("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: x\r\n\r\n"))},
 		hostile{name: "not gzip", script: onCall(then(header("Content-Encoding", "gzip"), result(plainResult)))},
@@ -78,6 +80,7 @@ func replyCases() []hostile {
 		hostile{name: "an unfinished last event", script: onCall(stream("data: " + answer(plainResult) + "\n"))},
 		hostile{name: "a stream that is not resumed", script: onCall(resumable), says: "would not resume", after: resumed(1)},
 		hostile{name: "resuming without end", flags: []string{"--max-resumes=3"}, script: script{"tools/call": resumable, get: resumable}, after: resumed(3)},
+		hostile{name: "a huge event ID", script: onCall(stream("id: " + strings.Repeat("x", 1025) + "\nretry: 5\ndata:\n\n")), after: resumed(0)},
 		hostile{name: "no resuming when stateless", revision: stateless, script: onCall(resumable), after: resumed(0)},
 		hostile{name: "a server that is gone when resumed", script: script{"tools/call": resumable, get: abort}, says: "could not be resumed"},
 	)...)

@@ -4,6 +4,7 @@ package github_test
 
 import (
 	"context"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +20,14 @@ import (
 	"github.com/lumen/lumen/test/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// Much of these tests' time is a wait for a lease to end, so more of them run
+	// at once than a small machine has cores. The command line still overrides it.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	harness.Main(m)
+}
 
 const (
 	widgets = harness.Repository

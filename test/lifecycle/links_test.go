@@ -18,7 +18,7 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 		outbound = []string{lumen + "internal/dispatch"}
 		signing  = []string{"github.com/golang-jwt/"}
 		never    = []string{
-			"testing", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
+			"testing", "os/exec", "plugin", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
 			lumen + "internal/cli", lumen + "internal/localstack", lumen + "internal/pki", lumen + "internal/githubsim",
 		}
 	)

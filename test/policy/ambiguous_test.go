@@ -4,8 +4,10 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/lumen/lumen/internal/access"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
@@ -146,6 +148,26 @@ func TestBeginIsGrantedToOneDispatchIDHoweverOftenItIsRepeated(t *testing.T) {
 	}
 }
 
+func TestAReviewerSettlesOnlyAnAmbiguousCallAndALaterOutcomeIsAudited(t *testing.T) {
+	w := provided(t, harness.Options{})
+	a := w.StartAttempt(t, "alpha")
+	op, ask := a.Approved(t, echo, hello), exchange(t, w.AsService(harness.Egress))
+	ask(begin(a, a.Worker.ID, op.GetIdempotencyKey(), "d"))
+	approvals, resolve := w.Reviewer("alpha").Approvals, &policyv1.ResolveOperationRequest{Workspace: "alpha", OperationId: op.GetId(), State: failed, Note: "no trace"}
+	harness.WantReason(t, failure(approvals.ResolveOperation(t.Context(), resolve)), corev1.Reason_REASON_WRONG_STATE)
+	harness.WantReason(t, failure(approvals.DenyOperation(t.Context(), &policyv1.DenyOperationRequest{Workspace: "alpha", OperationId: op.GetId()})), corev1.Reason_REASON_WRONG_STATE)
+
+	ask(finish(op, "d", ambiguous))
+	resend := proto.CloneOf(resolve)
+	resend.State = approved
+	harness.WantReason(t, failure(approvals.ResolveOperation(t.Context(), resend)), corev1.Reason_REASON_INVALID_REQUEST)
+	harness.Ask(t, approvals.ResolveOperation, resolve)
+	harness.WantState(t, ask(finish(op, "d", succeeded)).GetOperation(), failed)
+	if late := w.AuditEvents(t, &policyv1.ReadAuditRequest{Action: "operation.late_outcome"}); len(late) != 1 || late[0].GetDetail()["state"] != "SUCCEEDED" {
+		t.Errorf("audited %v", late)
+	}
+}
+
 func TestPolicyBelievesAnAdapterOnlyAboutWorkersAndItsOwnTools(t *testing.T) {
 	w := provided(t, harness.Options{})
 	a := w.StartAttempt(t, "alpha")
@@ -161,7 +183,26 @@ func TestPolicyBelievesAnAdapterOnlyAboutWorkersAndItsOwnTools(t *testing.T) {
 	want(github(begin(a, a.Worker.ID, key, "d")), corev1.Reason_REASON_ROLE_DENIED)
 	want(egress(begin(a, w.Reviewer("alpha").ID, key, "d")), corev1.Reason_REASON_ROLE_DENIED)
 	want(egress(begin(a, w.Worker("beta").ID, key, "d")), corev1.Reason_REASON_WORKSPACE_DENIED)
+	for _, c := range []struct {
+		adapter harness.Service
+		via     *harness.Attempt
+		worker  string
+		want    corev1.Reason
+	}{
+		{harness.GitHub, a, a.Worker.ID, corev1.Reason_REASON_NOT_FOUND},
+		{harness.Egress, w.StartAttempt(t, "alpha"), a.Worker.ID, corev1.Reason_REASON_NOT_FOUND},
+		{harness.Egress, a, w.NewIdentity(t, "workers/other", access.Worker, "alpha").ID, corev1.Reason_REASON_CAPABILITY_INVALID},
+	} {
+		harness.WantReason(t, failure(w.AsService(c.adapter).Dispatch.ReportRefusal(t.Context(), &policyv1.ReportRefusalRequest{
+			Origin: begin(c.via, c.worker, "", "").GetAdmit().GetOrigin(), OperationId: op.GetId(), Reason: corev1.Reason_REASON_ADDRESS_REFUSED, Final: true,
+		})), c.want)
+	}
 	egress(begin(a, a.Worker.ID, key, "d"))
+	elsewhere := finish(op, "d", succeeded)
+	elsewhere.GetFinish().Workspace = "beta"
+	want(egress(elsewhere), corev1.Reason_REASON_NOT_FOUND)
+	harness.WantReason(t, failure(w.AsService(harness.GitHub).Dispatch.SettleComment(t.Context(), &policyv1.SettleCommentRequest{Workspace: "alpha", OperationId: op.GetId()})), corev1.Reason_REASON_NOT_FOUND)
+	harness.WantReason(t, failure(w.AsService(harness.GitHub).Dispatch.ClaimComments(t.Context(), &policyv1.ClaimCommentsRequest{Workspace: "alpha", OperationId: op.GetId()})), corev1.Reason_REASON_NOT_FOUND)
 	want(github(finish(op, "d", succeeded)), corev1.Reason_REASON_NOT_FOUND)
 	harness.WantState(t, w.Operation(t, op.GetId()), dispatched)
 }

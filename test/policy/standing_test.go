@@ -87,6 +87,7 @@ func TestAStandingApprovalMustBeBoundedAndEnforceable(t *testing.T) {
 		corev1.Reason_REASON_INVALID_REQUEST: {
 			func(r *request) { r.MaxCalls = 0 },
 			func(r *request) { r.Ttl = nil },
+			func(r *request) { r.ArgumentsSchemaJson = `{"properties": {"text": {"max_length": 5}}}` },
 			func(r *request) { r.ArgumentsSchemaJson = `{"$ref": "https://example.com/s.json"}` },
 			func(r *request) { r.ArgumentsSchemaJson = `{"properties": {"text": {"pattern": "^(?!rm)"}}}` },
 		},
@@ -97,4 +98,9 @@ func TestAStandingApprovalMustBeBoundedAndEnforceable(t *testing.T) {
 			harness.WantReason(t, failure(w.Reviewer("alpha").Approvals.GrantStandingApproval(t.Context(), req)), want)
 		}
 	}
+	req := standingRequest(t, w)
+	for range 32 {
+		harness.Ask(t, w.Reviewer("alpha").Approvals.GrantStandingApproval, req)
+	}
+	harness.WantReason(t, failure(w.Reviewer("alpha").Approvals.GrantStandingApproval(t.Context(), req)), corev1.Reason_REASON_LIMIT_EXCEEDED)
 }

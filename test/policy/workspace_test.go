@@ -169,6 +169,12 @@ func TestWorkspacesWithTheSameToolShareNoAuthority(t *testing.T) {
 	harness.WantReason(t, refusal(t, &crossed, echo, hello, "k"), corev1.Reason_REASON_CAPABILITY_INVALID)
 	theirs := beta.Call(t, echo, hello, "k")
 	harness.WantState(t, theirs, awaiting)
+	harness.Ask(t, w.AsService(harness.Egress).Dispatch.ReportDrift, &policyv1.ReportDriftRequest{
+		Workspace: "beta", ToolId: echo, DefinitionDigest: theirs.GetDefinitionDigest(), Kind: policyv1.DriftKind_DRIFT_KIND_MISSING,
+	})
+	if drifts := harness.Ask(t, w.Auditor().Installations.ListDrift, &policyv1.ListDriftRequest{}).GetDrifts(); len(drifts) != 1 {
+		t.Errorf("drifts = %v", drifts)
+	}
 
 	// Beta's unresolved call is no twin in alpha, and its disable takes nothing from alpha.
 	w.Approve(t, theirs)
@@ -185,6 +191,9 @@ func TestWorkspacesWithTheSameToolShareNoAuthority(t *testing.T) {
 	harness.WantReason(t, refusal(t, beta, hold, "{}", "k2"), corev1.Reason_REASON_TOOL_REVOKED)
 	if got := toolIDs(beta.Restart(t)); len(got) != 0 {
 		t.Errorf("beta's restart resolved %v", got)
+	}
+	if fresh := w.StartAttempt(t, "beta"); len(toolIDs(fresh)) != 0 {
+		t.Errorf("beta's new attempt has %v", fresh.Manifest)
 	}
 	w.wantCalls(t, 2)
 }

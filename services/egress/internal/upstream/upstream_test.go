@@ -259,6 +259,14 @@ func TestOneHostsUnfinishedAnswersShareALimitThatSparesSmallOnes(t *testing.T) {
 	want(t, err, "", false)
 }
 
+func TestAStatedLengthPastTheLimitIsRefusedUnread(t *testing.T) {
+	network, u := upstreamtest.ServeWithin(t, upstream.DefaultLimits(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "9000000000")
+	}))
+	_, err := get(t.Context(), connected(t, network, u), u.String())
+	want(t, err, "UPSTREAM_TOO_LARGE", false)
+}
+
 func TestRetryAfterIsSecondsOrADateWithinADay(t *testing.T) {
 	for value, want := range map[string]time.Duration{
 		"": 0, "7": 7 * time.Second, "-7": 0, "soon": 0, "99999999": 24 * time.Hour,

@@ -25,6 +25,9 @@ func TestNoPathThroughTheLedgerSendsACallTwice(t *testing.T) {
 			if (len(next) == 0) != slices.Contains(settled, o.State) {
 				t.Fatalf("%v can go on to %v", path, next)
 			}
+			if o.State != Unrecorded && o.State.Unsent() != o.CanMove(Refused) {
+				t.Fatalf("%s is unsent and cannot be stopped, or the reverse", o.State)
+			}
 			if len(next) == 0 {
 				return
 			}
@@ -89,8 +92,8 @@ func TestACommentIsAbsentOnlyToAScanBegunAfterItsSettleTime(t *testing.T) {
 		"scanned in future":   {now.Add(time.Microsecond), now.Add(time.Hour), Unrecorded},
 		"no time of scanning": {time.Time{}, now, Unrecorded},
 	} {
-		o := &Operation{State: Ambiguous, ExpiresAt: settledAt.Add(-settle), ApprovalExpiresAt: c.approvalEnds}
-		if got := Absent(o, c.scanned, settle, now).To; got != c.want {
+		o := &Operation{Pin: Pin{ToolID: tool.CreateIssueComment}, State: Ambiguous, ExpiresAt: settledAt.Add(-settle), ApprovalExpiresAt: c.approvalEnds}
+		if got := Absent(o, c.scanned, settle, now).To; got != c.want || got != Unrecorded && !o.CanMove(got) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
