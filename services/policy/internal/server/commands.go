@@ -55,6 +55,9 @@ func grantStanding(_ context.Context, req *policyv1.GrantStandingApprovalRequest
 		return store.GrantStanding(req), err
 	}
 	compiled, err := schema.Compile([]byte(text))
+	if err == nil {
+		err = schema.CheckKeywords([]byte(text))
+	}
 	if err != nil {
 		return standingCommand{}, fault.Invalid("the arguments schema cannot be used: %v", err)
 	}
