@@ -103,7 +103,8 @@ func (b *Bridge) supervise() {
 	} else {
 		stopped = b.active().attempt.Done()
 	}
-	for why := error(nil); ; {
+	for {
+		var why error
 		select {
 		case <-b.serving.Done():
 			return

@@ -86,7 +86,7 @@ func FuzzParseArguments(f *testing.F) {
 
 func TestAKeyIsShortPrintableASCII(t *testing.T) {
 	for key, valid := range map[string]bool{
-		"k": true, " ~": true, strings.Repeat("k", MaxKeyBytes): true,
+		"k": true, "! ~": true, strings.Repeat("k", MaxKeyBytes): true,
 		"": false, "k\n": false, "\x7f": false, "é": false, "\xff": false, strings.Repeat("k", MaxKeyBytes+1): false,
 	} {
 		if err := CheckKey(key); (err == nil) != valid {

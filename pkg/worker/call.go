@@ -51,11 +51,12 @@ func (a *Attempt) Call(ctx context.Context, call Call) (Result, error) {
 	op, err := a.send(ctx, call)
 	for pause := (backoff{}); err == nil && unsettled(op); {
 		var next *corev1.Operation
-		if op.GetState() != corev1.OperationState_OPERATION_STATE_APPROVED {
+		switch {
+		case op.GetState() != corev1.OperationState_OPERATION_STATE_APPROVED:
 			next, err = a.await(ctx, op, call.OnWait)
-		} else if pause.wait(ctx) {
+		case pause.wait(ctx):
 			next = op
-		} else {
+		default:
 			err = interrupted(ctx)
 		}
 		if next.GetState() == corev1.OperationState_OPERATION_STATE_APPROVED {

@@ -29,7 +29,10 @@ func postgresTool(t *testing.T, name string, args ...string) {
 // This follows the steps of docs/database.md.
 func TestARestoredBackupKeepsTheRecordAndAfterTheResetSendsNothingTwice(t *testing.T) {
 	server := harness.NewMCPServer(t, "mcp.example.com")
-	s := harness.Start(t, harness.Options{Upstreams: []*harness.Upstream{server.Upstream}})
+	s := harness.Start(t, harness.Options{
+		Services:  []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub},
+		Upstreams: []*harness.Upstream{server.Upstream},
+	})
 	plugin := server.Plugin("notes")
 	tool := plugin.ToolID("echo")
 	installation := s.Provide(t, "alpha", plugin)

@@ -55,7 +55,7 @@ func TestOnlyEnabledToolsAreFrozenAndOnlyCurrentOnesResolve(t *testing.T) {
 	if b := a.Restart(t); len(toolIDs(b)) != 0 || len(b.Manifest.GetExtensions()) != 1 {
 		t.Errorf("after a disable and an enable, a restart has %v", b.Manifest)
 	}
-	w.upgrade(t, "2.0.0")
+	w.upgrade(t)
 	if b := a.Restart(t); proto.Size(b.Manifest) != 0 {
 		t.Errorf("after an upgrade, a restart has %v", b.Manifest)
 	}

@@ -78,7 +78,7 @@ func TestExplainTellsACallsStoryAsItWasThen(t *testing.T) {
 	version := w.Installation(t, "alpha", "notes").GetVersionDigest()
 	a := w.Worker("alpha").StartAttempt(t, &policyv1.ComposeAttemptRequest{Workspace: "alpha", OnBehalfOf: "team-docs", Task: "tidy the index"})
 	op := a.CallApproved(t, echo, hello)
-	w.upgrade(t, "2.0.0")
+	w.upgrade(t)
 	w.Enable(t, "alpha", echo)
 
 	story, reviewer := harness.Ask(t, w.Auditor().Audit.ExplainOperation, &policyv1.ExplainOperationRequest{OperationId: op.GetId()}), w.Reviewer("alpha").ID

@@ -97,7 +97,7 @@ func TestAuthorityRevokedAfterApprovalSendsNothing(t *testing.T) {
 		revoke func()
 	}{
 		{"disabled and enabled again", func() { w.Disable(t, "alpha", echo); w.Enable(t, "alpha", echo) }},
-		{"upgraded", func() { w.upgrade(t, "2.0.0"); w.Enable(t, "alpha", echo) }},
+		{"upgraded", func() { w.upgrade(t); w.Enable(t, "alpha", echo) }},
 		{"uninstalled and installed again", func() {
 			in := w.Installation(t, "alpha", "notes")
 			harness.Ask(t, w.Operator().Installations.Uninstall, &policyv1.UninstallRequest{Workspace: "alpha", Extension: "notes", InstallationVersion: in.GetInstallationVersion()})

@@ -40,7 +40,7 @@ func TestAnUpgradeCarriesNoToolOrApprovalOver(t *testing.T) {
 	w := provided(t, harness.Options{})
 	first := w.Installation(t, "alpha", "notes")
 	w.GrantStanding(t, "alpha", echo, 10)
-	wantAllDisabled(t, w.upgrade(t, "2.0.0"))
+	wantAllDisabled(t, w.upgrade(t))
 	wantAllDisabled(t, w.Installation(t, "alpha", "notes"))
 	w.Enable(t, "alpha", echo)
 	harness.WantState(t, w.StartAttempt(t, "alpha").Call(t, echo, hello, "k"), awaiting)

@@ -88,10 +88,10 @@ func (w *world) wantCalls(t *testing.T, want int) {
 	}
 }
 
-func (w *world) upgrade(t *testing.T, version string) *policyv1.Installation {
+func (w *world) upgrade(t *testing.T) *policyv1.Installation {
 	t.Helper()
 	next := w.plugin
-	next.Version = version
+	next.Version = "2.0.0"
 	return w.Install(t, "alpha", w.Import(t, next).GetVersionDigest())
 }
 

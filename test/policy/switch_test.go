@@ -162,7 +162,7 @@ func TestARevokedVersionIsGoneEverywhereForGood(t *testing.T) {
 	}
 	w.wantCalls(t, 0)
 
-	w.upgrade(t, "2.0.0")
+	w.upgrade(t)
 	w.Enable(t, "alpha", echo)
 	harness.WantState(t, w.StartAttempt(t, "alpha").CallApproved(t, echo, hello), succeeded)
 }

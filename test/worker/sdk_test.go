@@ -14,13 +14,18 @@ import (
 )
 
 // wantError checks an error's class and, if one is given, its reason.
-func wantError(t *testing.T, err error, outcome worker.Outcome, reason ...corev1.Reason) *worker.Error {
+func errorOf(t *testing.T, err error, outcome worker.Outcome, reason ...corev1.Reason) *worker.Error {
 	t.Helper()
 	e, ok := errors.AsType[*worker.Error](err)
 	if !ok || !errors.Is(err, outcome) || len(reason) > 0 && e.Reason != reason[0] {
 		t.Fatalf("got %v, want %s %v", err, outcome, reason)
 	}
 	return e
+}
+
+func wantError(t *testing.T, err error, outcome worker.Outcome, reason ...corev1.Reason) {
+	t.Helper()
+	_ = errorOf(t, err, outcome, reason...)
 }
 
 func TestCallWaitsForApprovalAndSendsOnce(t *testing.T) {
@@ -49,12 +54,12 @@ func TestACallThatIsNotWaitedForIsSentOnlyWhenRepeated(t *testing.T) {
 	f := setUp(t, nil)
 	attempt := start(t, f.Stack, worker.Options{})
 	_, err := attempt.TryCall(t.Context(), worker.Call{Tool: echo, Arguments: hello})
-	pending := wantError(t, err, worker.ErrPending)
+	pending := errorOf(t, err, worker.ErrPending)
 
 	ctx, giveUp := context.WithCancel(t.Context())
 	call := worker.Call{Tool: echo, Arguments: hello, Key: pending.Key, OnWait: func(*corev1.Operation) { giveUp() }}
 	_, err = attempt.Call(ctx, call)
-	if e := wantError(t, err, worker.ErrPending); e.OperationID != pending.OperationID || !errors.Is(err, context.Canceled) {
+	if e := errorOf(t, err, worker.ErrPending); e.OperationID != pending.OperationID || !errors.Is(err, context.Canceled) {
 		t.Errorf("giving up gave %#v", e)
 	}
 
@@ -76,7 +81,7 @@ func TestEachWayACallEndsHasItsOwnError(t *testing.T) {
 	wantError(t, call(echo, `{"text":1}`, nil), worker.ErrRefused, corev1.Reason_REASON_INVALID_ARGUMENTS)
 	wantError(t, call(echo, "{\"text\":\"\xff\"}", nil), worker.ErrRefused, corev1.Reason_REASON_INVALID_REQUEST)
 	wantError(t, call("notes/main/made-up", hello, nil), worker.ErrRefused, corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST)
-	wantText(t, wantError(t, call("github.read_issue", "{}", nil), worker.ErrRefused).Message, "no address for the github service")
+	wantText(t, errorOf(t, call("github.read_issue", "{}", nil), worker.ErrRefused).Message, "no address for the github service")
 	wantError(t, call(echo, hello, func(op *corev1.Operation) { f.Deny(t, op) }), worker.ErrDenied, corev1.Reason_REASON_APPROVAL_DENIED)
 	wantError(t, call(echo, hello, func(op *corev1.Operation) {
 		f.Approve(t, op)
@@ -89,7 +94,7 @@ func TestEachWayACallEndsHasItsOwnError(t *testing.T) {
 	lost := later(t, func() (struct{}, error) { return struct{}{}, call(slow, "", nil) })
 	f.loseAnswer(t)
 	_, err := lost()
-	_, err = attempt.Call(t.Context(), worker.Call{Tool: slow, Key: wantError(t, err, worker.ErrAmbiguous).Key})
+	_, err = attempt.Call(t.Context(), worker.Call{Tool: slow, Key: errorOf(t, err, worker.ErrAmbiguous).Key})
 	wantError(t, err, worker.ErrAmbiguous)
 
 	wantError(t, call(broken, "", func(*corev1.Operation) { f.cancel(t, attempt.ID()) }), worker.ErrStopped, corev1.Reason_REASON_ATTEMPT_CANCELLED)
@@ -157,7 +162,7 @@ func TestResumeTakesAnAttemptOverAndJoinDoesNot(t *testing.T) {
 	joined, err := sdk(t, f.Stack).Join(t.Context(), file)
 	must(t, err)
 	_, err = first.TryCall(t.Context(), call)
-	f.Approve(t, wantError(t, err, worker.ErrPending).Operation)
+	f.Approve(t, errorOf(t, err, worker.ErrPending).Operation)
 
 	second, err := sdk(t, f.Stack).Resume(t.Context(), first.ID())
 	must(t, err)

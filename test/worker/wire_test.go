@@ -2,7 +2,6 @@ package worker_test
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -93,7 +92,7 @@ func TestLargeIntegersAndEveryKindOfContentPassThroughIntact(t *testing.T) {
 	f := setUp(t, nil, harness.MCPTool{
 		Name: "rich", Title: "Rich", Description: "As reviewed.", Schema: `{"type":"object","properties":{"n":{"maximum":` + big + `}}}`,
 		Handler: func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			result := &mcp.CallToolResult{StructuredContent: json.RawMessage(r.Params.Arguments), IsError: true}
+			result := &mcp.CallToolResult{StructuredContent: r.Params.Arguments, IsError: true}
 			for _, text := range kinds {
 				result.Content = append(result.Content, rawContent{text: text})
 			}

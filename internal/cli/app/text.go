@@ -58,7 +58,7 @@ func (a *App) Paint(tone Tone, text string) Styled {
 // Printf writes to standard output. Each argument is escaped to one line, so
 // none can be the width of a "*".
 func (a *App) Printf(format string, args ...any) {
-	io.WriteString(a.Out, fmt.Sprintf(format, escaped(args)...))
+	fmt.Fprintf(a.Out, format, escaped(args)...)
 }
 
 // Warnf is Printf for standard error, and ends the line.
@@ -80,7 +80,7 @@ func escaped(args []any) []any {
 type escapedArg struct{ value any }
 
 func (e escapedArg) Format(f fmt.State, verb rune) {
-	io.WriteString(f, printable.Line(fmt.Sprintf(fmt.FormatString(f, verb), e.value)))
+	fmt.Fprint(f, printable.Line(fmt.Sprintf(fmt.FormatString(f, verb), e.value)))
 }
 
 // Heading starts a section after a blank line.

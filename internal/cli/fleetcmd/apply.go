@@ -99,7 +99,8 @@ func readPlan(path, wantDigest, only string) ([]*policyv1.ApplyCommandsRequest, 
 }
 
 func applyOne(ctx context.Context, a *app.App, req *policyv1.ApplyCommandsRequest) result {
-	outcome, err := unchanged, error(nil)
+	outcome := unchanged
+	var err error
 	if len(req.GetCommands()) == 0 {
 		err = stillUnchanged(ctx, a, req)
 	} else {

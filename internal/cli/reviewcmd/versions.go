@@ -2,6 +2,7 @@ package reviewcmd
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 
@@ -129,7 +130,7 @@ escapes. Into a pipe or a file, a kept file's exact bytes are written.
 					return err
 				}
 				return a.Print(&catalogv1.GetToolResponse{Definition: definition}, func() {
-					io.WriteString(a.Out, printable.Block(render.Definition(definition)))
+					fmt.Fprint(a.Out, printable.Block(render.Definition(definition)))
 				})
 			}
 			files, err := source.Files(cmd.Context(), []string{found.digest})

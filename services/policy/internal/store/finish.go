@@ -35,7 +35,7 @@ func (t *tx) loadDispatched(reads *pgx.Batch, outcomes []*Outcome) {
 func (t *tx) finish(ctx context.Context, out *Outcome) (Answer, error) {
 	o := t.operations[out.OperationID]
 	if o == nil || o.Workspace != out.Workspace || out.Adapter.check(o.Pin.Kind) != nil {
-		return Answer{Refusal: noOperation(out.OperationID)}, nil
+		return Answer{Refusal: noOperation(out.OperationID)}, nil //nolint:nilerr // a refusal is an answer; an error would fail the whole batch
 	}
 	move := rule.Finish(o, out.DispatchID, out.Move)
 	switch {
