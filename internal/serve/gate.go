@@ -34,6 +34,7 @@ type callKey struct{}
 // serveRPC decides on a request from its connection and path alone, before
 // any of its body is read.
 func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
+	growStack(0)
 	start := time.Now()
 	conn := connectionOf(r)
 	route := s.routes[r.URL.Path]
@@ -64,6 +65,15 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 	s.metrics.inFlight.Inc()
 	defer s.metrics.finish(c, start)
 	route.handler.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// growStack gives a request's new goroutine the stack that it will need while
+// there is little to copy. Doubling it on the way costs egress 4% more CPU.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
 }
 
 // admit returns who is on a connection, if they may use a route now.

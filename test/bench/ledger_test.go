@@ -81,7 +81,7 @@ func ledgerPaths(b *testing.B, server peer, fill bool) []*path {
 		listing("installations_of_workspace", 1, auditor.Installations.ListInstallations,
 			&policyv1.ListInstallationsRequest{Workspace: workspace}, (*policyv1.ListInstallationsResponse).GetInstallations),
 		listing("explain", 3, auditor.Audit.ExplainOperation, &policyv1.ExplainOperationRequest{OperationId: sample.GetId()}, (*policyv1.ExplainOperationResponse).GetEvents),
-		listing("audit_of_attempt", 4, readAudit(auditor), &policyv1.ReadAuditRequest{AttemptId: sample.GetAttemptId()}, (*policyv1.ReadAuditResponse).GetEvents),
+		listing("audit_of_attempt", 5, readAudit(auditor), &policyv1.ReadAuditRequest{AttemptId: sample.GetAttemptId()}, (*policyv1.ReadAuditResponse).GetEvents),
 		{name: "call", callers: callers[:1]},
 		{name: "call_32", callers: callers[:crowd]},
 	}

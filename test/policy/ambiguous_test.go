@@ -141,7 +141,12 @@ func TestBeginIsGrantedToOneDispatchIDHoweverOftenItIsRepeated(t *testing.T) {
 		t.Errorf("the budget was charged %d times", used)
 	}
 	harness.WantState(t, ask(finish(op, "two", failed)).GetOperation(), dispatched)
+	harness.WantState(t, ask(finish(op, "two", succeeded)).GetOperation(), dispatched)
 	ask(finish(op, "one", succeeded))
+	ask(finish(op, "one", succeeded))
+	if told := w.AuditEvents(t, &policyv1.ReadAuditRequest{Action: "operation.succeeded"}); len(told) != 1 || told[0].GetOperationId() != op.GetId() || told[0].GetAttemptId() != a.ID {
+		t.Errorf("audited %v", told)
+	}
 	harness.WantState(t, ask(finish(op, "one", failed)).GetOperation(), succeeded)
 	if ask(begin(a, a.Worker.ID, op.GetIdempotencyKey(), "one")).GetGranted() {
 		t.Error("a finished dispatch was granted again")

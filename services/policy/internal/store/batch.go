@@ -60,6 +60,11 @@ type Batch struct {
 // large it is. It returns the database's time of the judgement. After an error
 // the answers mean nothing, and each step can be repeated.
 func (s *Store) Commit(ctx context.Context, b Batch) (now time.Time, err error) {
+	if out := b.loneSuccess(); out != nil {
+		if now, err = s.succeed(ctx, out); err != nil || !now.IsZero() {
+			return now, err
+		}
+	}
 	workspaces := append(
 		column(b.Admissions, func(a *Admission) string { return a.Workspace }),
 		column(b.Outcomes, func(o *Outcome) string { return o.Workspace })...)

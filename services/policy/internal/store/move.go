@@ -14,8 +14,8 @@ import (
 // TheClock is the actor of what time, and no identity, brought about.
 const TheClock = "policy"
 
-// move is the only way an operation changes state: it checks the state machine,
-// writes the audit row and wakes whoever waits.
+// move is the only way an operation changes state, but for Store.succeed: it
+// checks the state machine, writes the audit row and wakes whoever waits.
 func (t *tx) move(o *rule.Operation, m rule.Move, actor string, detail map[string]string) error {
 	if m.To == rule.Unrecorded {
 		return nil
