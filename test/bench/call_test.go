@@ -2,7 +2,10 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,8 +26,12 @@ func BenchmarkCall(b *testing.B) {
 	if *gatewayURL != "" {
 		awaitGateway(b, server)
 	}
-	if *gatewayPID != 0 {
-		gateway = []process{{"gateway", *gatewayPID}}
+	if *gatewayPID != "" {
+		text, err := os.ReadFile(*gatewayPID)
+		check(b, err)
+		pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+		check(b, err)
+		gateway = []process{{"gateway", pid}}
 	}
 
 	// paths returns the direct one, the baseline, Lumen and any other gateway.

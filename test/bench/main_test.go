@@ -22,7 +22,7 @@ var (
 	upstreamAt    = flag.String("upstream-listen", "", "loopback host:port for the MCP server (default: any port)")
 	gatewayURL    = flag.String("gateway", "", "URL of another gateway in front of that server")
 	gatewayHeader = flag.String("gateway-header", "", "a header that it needs, as 'Name: value'")
-	gatewayPID    = flag.Int("gateway-pid", 0, "its process, to report its CPU and memory")
+	gatewayPID    = flag.String("gateway-pid-file", "", "a file that holds its process ID once it is up, to report its CPU and memory")
 )
 
 // figures is what the benchmarks that ran have measured.
