@@ -47,6 +47,9 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	})
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
+		err = a.Lost()
+	}
+	if err == nil {
 		return int(app.ExitOK)
 	}
 	if !started {

@@ -27,6 +27,7 @@ type App struct {
 	contextName string
 	workspace   string
 	rpcTimeout  time.Duration
+	stdout      *output
 	terminal    *os.File
 	colour      bool
 	nextShown   bool
@@ -38,7 +39,8 @@ type App struct {
 
 // New returns an App on the given standard streams.
 func New(in io.Reader, out, errOut io.Writer) *App {
-	a := &App{In: in, Out: out, Err: errOut, conns: map[string]*grpc.ClientConn{}}
+	stdout := &output{Writer: out}
+	a := &App{In: in, Out: stdout, Err: errOut, stdout: stdout, conns: map[string]*grpc.ClientConn{}}
 	if f, ok := out.(*os.File); ok && isTerminal(f) {
 		a.terminal, a.colour = f, os.Getenv("NO_COLOR") == ""
 	}
