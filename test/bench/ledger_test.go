@@ -61,6 +61,11 @@ func ledgerPaths(b *testing.B, server peer, fill bool) []*path {
 		_, err := db.Exec(b.Context(), statement)
 		check(b, err)
 	}
+	if fill {
+		var bytes float64
+		check(b, db.QueryRow(b.Context(), "SELECT pg_database_size(current_database()) / count(*) FROM policy.operations").Scan(&bytes))
+		record("full_ledger.bytes_per_call", bytes)
+	}
 
 	operations := func(name string, want int, request *policyv1.ListOperationsRequest) *path {
 		request.PageSize = page
