@@ -1,6 +1,7 @@
 package agentplugin
 
 import (
+	"bytes"
 	"fmt"
 	"unicode"
 	"unicode/utf8"
@@ -55,7 +56,9 @@ func isEmojiPart(r rune) bool {
 	return r > unicode.MaxASCII && (unicode.In(r, unicode.So, unicode.Sk) || isEmojiSelector(r))
 }
 
+// excerpt stops at a line's end, since another field's text may follow.
 func excerpt(text []byte) string {
+	text, _, _ = bytes.Cut(text, []byte("\n"))
 	end := 0
 	for range 8 {
 		_, size := utf8.DecodeRune(text[end:])

@@ -150,7 +150,7 @@ func (j *judge) acceptSkill(dir, pluginName string, taken map[string]bool) (*ski
 }
 
 func checkSkillName(name string, taken map[string]bool) *refusal {
-	if clean, err := cleanPath(name); err != nil || name == "" || path.Base(clean) != name || !portable(name) {
+	if clean, err := cleanPath(name); err != nil || clean == "" || path.Base(clean) != name || !portable(name) {
 		return &refusal{"its name cannot be a folder's in a sandbox", "Rename it, with visible UTF-8 characters only."}
 	}
 	if taken[name] {

@@ -60,6 +60,12 @@ func TestASkillFolderMustHaveAUsableName(t *testing.T) {
 	p := mustRead(t, files{".claude-plugin/plugin.json": "{}", "skills/My Skill/SKILL.md": skillText("x"), "skills/a\u202eb/SKILL.md": skillText("x")})
 	wantKept(t, p, "My Skill/SKILL.md")
 	wantFindings(t, p.Findings, `skill-isolated skills/a\u202eb/SKILL.md`)
+	// A plugin that is itself a skill gives its own name.
+	for _, name := range []string{".", "..", "./", "a/b", "/a"} {
+		p := mustRead(t, files{".claude-plugin/plugin.json": `{"name":"` + name + `","skills":"."}`, skillFile: "---\ndescription: x\n---\n"})
+		wantKept(t, p)
+		wantFindings(t, p.Findings, "skill-isolated SKILL.md")
+	}
 }
 
 func TestOnlyDeclarativeReferencesAreKept(t *testing.T) {
