@@ -154,3 +154,11 @@ func FuzzBuild(f *testing.F) {
 		}
 	})
 }
+
+func TestADeepObjectsKeysCannotSpellOtherKeys(t *testing.T) {
+	b := taking(binding.Query, "f", binding.DeepObject)
+	_, err := build(t, b, `{"query":{"f":{"a][b":1}}}`)
+	wantFault(t, err, "square bracket")
+	_, err = build(t, b, `{"query":{"f":{"`+strings.Repeat("k", 10_000)+`":1}}}`)
+	wantFault(t, err, "nested keys are longer")
+}

@@ -65,7 +65,17 @@ func TestAFaultIsNamedByItsPlace(t *testing.T) {
 	}
 }
 
+// each joins n copies of a JSON text, with "<i>" counting from 0.
+func each(n int, text string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = strings.ReplaceAll(text, "<i>", fmt.Sprint(i))
+	}
+	return strings.Join(items, ",")
+}
+
 func TestASchemaThatReachesOutOrIsTooLargeIsRefused(t *testing.T) {
+	longName := strings.Repeat("a", 1<<20)
 	for _, c := range []struct{ schema, want string }{
 		{`{"$ref":"https://example.com/s.json"}`, "does not start with #"},
 		{`{"$ref":"https://json-schema.org/draft/2020-12/schema"}`, "does not start with #"},
@@ -79,6 +89,12 @@ func TestASchemaThatReachesOutOrIsTooLargeIsRefused(t *testing.T) {
 		{`{"properties":{"a":{"minimum":"1"}}}`, "properties.a.minimum: must be number"},
 		{`{"items":[{}]}`, "items: must be boolean or object"},
 		{`3`, "must be boolean or object"},
+		{`{"$recursiveRef":"#"}`, "draft 2019-09"},
+		{`{"items":{"$id":"https://example.com/i","$dynamicRef":"#a"}}`, "under a nested $id"},
+		{`{"$defs":{"` + longName + `":{"anyOf":[` + each(40, `{}`) + `]}}}`, "subschemas"},
+		{`{"$defs":{"` + longName + `":{"properties":{` + each(40, `"<i>":{}`) + `}}}}`, "subschemas"},
+		{`{"anyOf":[` + each(2000, `{"pattern":"<i>a{1000}"}`) + `]}`, "too large in all"},
+		{`{"anyOf":[` + each(4000, `{"$ref":"#/x/<i>"}`) + `],"x":[` + each(4000, `{}`) + `]}`, "too many references"},
 		{`{"maximum":1e999999999}`, "exponent within"},
 		{`{"pattern":"` + strings.Repeat("a", schema.MaxPatternBytes+1) + `"}`, "longer than"},
 		{strings.Repeat(`{"not":`, 200) + `{}` + strings.Repeat(`}`, 200), "nested more than"},
@@ -94,8 +110,11 @@ func TestASchemaThatReachesOutOrIsTooLargeIsRefused(t *testing.T) {
 
 func TestAPatternThatIsNotRE2IsReported(t *testing.T) {
 	s := compile(t, `{"properties":{"email":{"type":"string","pattern":"^(?!\\.).+@.+$"}}}`)
-	if got := s.Unenforced(); len(got) != 1 || !strings.Contains(got[0], "#/properties/email") {
+	if got := s.Unenforced(); len(got) != 1 || !strings.Contains(got[0], "#/properties/email") || !strings.Contains(got[0], "not RE2") {
 		t.Errorf("Unenforced() = %q", got)
+	}
+	if got := compile(t, `{"pattern":"`+strings.Repeat("a{1000}", 60)+`"}`).Unenforced(); len(got) != 1 || !strings.Contains(got[0], "too large to match") {
+		t.Errorf("Unenforced() = %.200q", got)
 	}
 	if got := verdict(s, `{"email":1}`); got != "email: must be string, not number" {
 		t.Errorf("the rest of the subschema: %q", got)

@@ -151,3 +151,16 @@ func TestALoneManifestFolderIsNoWrapper(t *testing.T) {
 		t.Errorf("got %s, %s", p.Layout, p.Status())
 	}
 }
+
+func TestAFileGivesOnlyTheBytesThatWereJudged(t *testing.T) {
+	// With no checksum in its header, only the digest can tell.
+	archive := plugin(nil).zip(addRaw(zip.FileHeader{Name: "skills/guide/a.md", UncompressedSize64: 6}, []byte("before")))
+	p, err := read(archive, Options{})
+	must(err)
+	copy(archive[bytes.Index(archive, []byte("before")):], "behind")
+	for want, f := range map[string]File{"has changed": p.Skills[0].Files[1], "not read from an archive": {}} {
+		if content, err := f.Bytes(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %q and %v, want %q", content, err, want)
+		}
+	}
+}

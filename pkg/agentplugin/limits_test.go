@@ -116,6 +116,12 @@ func TestEachLimitAdmitsItsValueAndRefusesOneMore(t *testing.T) {
 				return add(zip.FileHeader{Name: fmt.Sprintf("skills/s%d/SKILL.md", i)}, skillText(fmt.Sprint("s", i)))
 			}))
 		}},
+		"items of mcpServers": {maxServerFiles, func(n int) []byte {
+			return files{".claude-plugin/plugin.json": `{"mcpServers":[` + strings.Repeat("{},", n-1) + `{}]}`}.zip()
+		}},
+		"server files together": {maxManifestBytes, func(n int) []byte {
+			return files{".claude-plugin/plugin.json": `{"mcpServers":["a.json","b.json"]}`, "a.json": "{}", "b.json": padded("{}", n-2)}.zip()
+		}},
 		"servers": {maxServers, func(n int) []byte {
 			entries := make([]string, n)
 			for i := range entries {
@@ -131,6 +137,21 @@ func TestEachLimitAdmitsItsValueAndRefusesOneMore(t *testing.T) {
 			_, err := read(c.archive(c.limit+1), Options{})
 			wantRejection(t, err, ErrLimit, "limit")
 		})
+	}
+}
+
+func TestManyPartsWithinTheirLimitsAreRefusedTogether(t *testing.T) {
+	wordy := strings.Replace(skillText("s"), "name:", "note: "+strings.Repeat("a", 60<<10)+"\nname:", 1)
+	for words, more := range map[string]func(*zip.Writer){
+		"front matter is larger": repeated(140, func(i int) func(*zip.Writer) {
+			return add(zip.FileHeader{Name: fmt.Sprintf("skills/s%d/SKILL.md", i)}, wordy)
+		}),
+		"list of entries": repeated(600, func(i int) func(*zip.Writer) {
+			return addRaw(zip.FileHeader{Name: fmt.Sprint("f", i), Comment: wordy}, nil)
+		}),
+	} {
+		_, err := read(plugin(nil).zip(more), Options{})
+		wantRejection(t, err, ErrLimit, words)
 	}
 }
 

@@ -22,6 +22,7 @@ func TestAServerIsAcceptedOnlyIfAnyoneCouldCallIt(t *testing.T) {
 		{`{"type":"sse","url":` + url + `}`, none, "SSE"},
 		{`{"type":"SECRET","url":` + url + `}`, none, `"type"`},
 		{`{"type":"stdio","command":"SECRET","args":["SECRET"]}`, none, `"command"`},
+		{`{"type":"stdio","url":` + url + `}`, none, "local program"},
 		{with(`"headers":{"X-SECRET":"SECRET"}`), none, `"headers"`},
 		{with(`"headers":"SECRET"`), none, `"headers"`},
 		{with(`"env":{}`), none, `"env"`},

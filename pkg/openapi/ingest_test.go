@@ -46,6 +46,11 @@ func TestADocumentThatBreaksARuleIsRejectedUnderBothProfiles(t *testing.T) {
 		"a second YAML document":          v31 + "---\n" + v31,
 		"nested more than 128":            "a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200),
 		"keys and values":                 "a0: &a0 [x]\n" + repeat(40, "a<next>: &a<next> [*a<i>, *a<i>]\n"),
+		"both \"openapi\" and":            v31 + "swagger: '2.0'",
+		"a key is not text":               v31 + "x: {{a}: b}",
+		"only mappings can be merged":     v31 + "x: {<<: [1]}",
+		"once its aliases are expanded":   "a: &a " + strings.Repeat("a", 1<<20) + "\nb: [" + strings.Repeat("*a,", 70) + "]",
+		"2000000 keys and values":         "a: [" + strings.Repeat("1,", 2_000_001),
 		"larger than 32 MiB":              strings.Repeat(" ", openapi.MaxDocumentBytes+1),
 		"more than 10000 operations":      v31 + "paths:\n" + repeat(10_001, " /p<i>: {get: {operationId: o<i>}}\n"),
 		"manifest would be larger than 3": v31 + "x: {get: {description: " + strings.Repeat("a", 1<<20) + "}}\npaths:\n" + repeat(40, " /p<i>: {$ref: '#/x'}\n"),
@@ -59,6 +64,7 @@ func TestADocumentThatBreaksARuleIsRejectedUnderBothProfiles(t *testing.T) {
 }
 
 func TestWhatBoundedRejectsExtendedReadsOrSkips(t *testing.T) {
+	const swagger = "swagger: '2.0'\nhost: api.example.com\nschemes: [https]\n" + info
 	for _, c := range []struct{ text, rejected, skipped string }{
 		{chain(20), "", ""},
 		{chain(21), "$ref depth", ""},
@@ -76,6 +82,14 @@ func TestWhatBoundedRejectsExtendedReadsOrSkips(t *testing.T) {
 		{posting(v31, "/p", jsonBody("{items: {$ref: 'https://example.com/s.json'}}")), "external reference", "external reference"},
 		{posting(v31, "/p", jsonBody("{$ref: '#/nowhere'}")), "broken reference", "broken reference"},
 		{posting(v31, "/p", jsonBody("{$ref: '#/x'}")) + "x: {$ref: '#/x'}", "reference chain", "reference chain"},
+		{v31 + "paths: {/p: 1}", "path item must be", "path item must be"},
+		{v31 + "paths: {/p: {get: 1}}", "operation must be", "operation must be"},
+		{posting(v31, "/p", "parameters: {a: b}"), "must be a list", "must be a list"},
+		{posting(v31, "/p", "parameters: [{in: query}]"), "a parameter needs", "a parameter needs"},
+		{posting(v31, "/p", "requestBody: {content: []}"), "must be objects", "must be objects"},
+		{posting(v31, "/p", "requestBody: {$ref: 1}"), "$ref", "must be a string"},
+		{posting(swagger, "/p", "parameters: [{name: a, in: body}, {name: b, in: body}]"), "one body parameter", "one body parameter"},
+		{posting(swagger, "/p", "parameters: [{name: a, in: body}, {name: b, in: formData, type: string}]"), "formData", "both body and formData"},
 		{posting(v31, "/p/{id}", ""), "undeclared path variable", "undeclared path variable"},
 		{posting(v31, "/p/%2e%2e/q", ""), "unsupported path", "unsupported path"},
 		{posting(v31, "@other.example/", ""), "unsupported path", "unsupported path"},

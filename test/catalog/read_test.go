@@ -123,3 +123,19 @@ func TestFilesComeBackExactAndInTheOrderAsked(t *testing.T) {
 		t.Errorf("got %d of %d files, or other bytes: %v", len(got), len(want), err)
 	}
 }
+
+func TestADamagedFileIsNeverServed(t *testing.T) {
+	s := startCatalog(t)
+	sum := s.Import(t, notes("notes", map[string]string{"skills/guide/a.md": "reviewed"})).GetVersionDigest()
+	file := digest.Bytes([]byte("reviewed")).String()
+	_, err := readFiles(t, s.Worker("alpha"), "alpha", sum, slices.Repeat([]string{file}, 30_000)...)
+	harness.WantReason(t, err, corev1.Reason_REASON_LIMIT_EXCEEDED)
+
+	// Only a superuser, or a failing disk, gets past the trigger and the check.
+	if _, err := connect(t, s.Database.SuperuserURL()).Exec(t.Context(), "ALTER TABLE catalog.blobs DISABLE TRIGGER ALL, DROP CONSTRAINT blobs_check; UPDATE catalog.blobs SET content = 'replaced'"); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := readFiles(t, s.Worker("alpha"), "alpha", sum, file); err == nil || len(got) > 0 {
+		t.Errorf("got %q and %v", got, err)
+	}
+}

@@ -114,6 +114,7 @@ func handshakeCases() []hostile {
 		{name: "initialized is refused", script: script{"notifications/initialized": status(500)}, reason: "UPSTREAM_ERROR", after: arrives("DELETE", "")},
 		{name: "a silent handshake", flags: []string{"--handshake-timeout=500ms"}, script: onOpen(stall), reason: "UPSTREAM_TIMEOUT", says: "--handshake-timeout"},
 		{name: "a listing that fails", script: onList(sendJSON(failure(-32603))), reason: "UPSTREAM_ERROR"},
+		{name: "a listing that is no object", script: onList(result(`[]`)), reason: "UPSTREAM_MALFORMED", says: "wrong shape"},
 		{name: "a listing without tools", script: onList(result(`{}`)), reason: "UPSTREAM_MALFORMED"},
 		{name: "pages in a circle", script: onList(result(`{"tools":[],"nextCursor":"again"}`)), reason: "UPSTREAM_MALFORMED", says: "circle"},
 		{name: "pages without end", script: onList(endless), reason: "UPSTREAM_TOO_LARGE", says: "1000 pages"},

@@ -203,6 +203,7 @@ func TestPolicyBelievesAnAdapterOnlyAboutWorkersAndItsOwnTools(t *testing.T) {
 		})), c.want)
 	}
 	egress(begin(a, a.Worker.ID, key, "d"))
+	want(egress(finish(op, "", succeeded)), corev1.Reason_REASON_INVALID_REQUEST)
 	elsewhere := finish(op, "d", succeeded)
 	elsewhere.GetFinish().Workspace = "beta"
 	want(egress(elsewhere), corev1.Reason_REASON_NOT_FOUND)

@@ -49,6 +49,8 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		{compose(&policyv1.ComposeAttemptRequest{Budget: math.MaxInt64}), invalid, "budget"},
 		{compose(&policyv1.ComposeAttemptRequest{Timeout: durationpb.New(8 * 24 * time.Hour)}), invalid, "timeout"},
 		{compose(&policyv1.ComposeAttemptRequest{Task: strings.Repeat("x", 1025)}), limit, "task"},
+		{compose(&policyv1.ComposeAttemptRequest{Task: "a\x00"}), invalid, "task holds a NUL"},
+		{failure(w.AsService(harness.Egress).Dispatch.RecordDiscovery(ctx, &policyv1.RecordDiscoveryRequest{Operator: w.Operator().ID, Hosts: make([]string, 10_000)})), limit, "hosts"},
 		{failure(reviewer.Workspaces.ApplyCommands(ctx, &policyv1.ApplyCommandsRequest{Workspace: "alpha", Commands: []*policyv1.Command{{}}})), invalid, "command 1"},
 		{failure(reviewer.Workspaces.ApplyCommands(ctx, &policyv1.ApplyCommandsRequest{Workspace: "alpha", Commands: make([]*policyv1.Command, 5001)})), limit, "5000"},
 	} {
@@ -56,4 +58,28 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 			t.Errorf("case %d: got %v, want %s and a mention of %s", i, c.err, c.reason, c.cause)
 		}
 	}
+}
+
+func TestACommandThatWouldChangeNothingSaysSo(t *testing.T) {
+	w := provided(t, harness.Options{})
+	say := func(c *harness.Client, want, command string) {
+		t.Helper()
+		if out := c.CLI(t, strings.Fields(command)...); out.Code == 0 || !strings.Contains(out.Stderr, want) {
+			t.Errorf("%s: %+v, want %q", command, out, want)
+		}
+	}
+	reviewer := w.Reviewer("alpha")
+	say(w.Operator(), "is not a tool's ID", "suspend tool notes --reason x")
+	say(w.Operator(), "is not suspended", "resume tool "+echo+" --reason x")
+	say(reviewer, "lumen preview github", "installation show github -w alpha")
+
+	in := harness.Ask(t, reviewer.Installations.GetInstallation, &policyv1.GetInstallationRequest{Workspace: "alpha", Extension: "notes"}).GetInstallation()
+	harness.WantReason(t, failure(reviewer.Installations.EnableTool(t.Context(), &policyv1.EnableToolRequest{
+		Workspace: "alpha", ToolId: echo, InstallationVersion: in.GetInstallationVersion(), VersionDigest: in.GetVersionDigest(),
+		DiffDigest: in.GetDiffDigest(), Host: host, ApproveExternalSideEffects: true,
+	})), corev1.Reason_REASON_ALREADY_DONE)
+	w.Disable(t, "alpha", echo)
+	harness.WantReason(t, failure(reviewer.Installations.DisableTool(t.Context(), &policyv1.DisableToolRequest{
+		Workspace: "alpha", ToolId: echo, InstallationVersion: in.GetInstallationVersion() + 1,
+	})), corev1.Reason_REASON_ALREADY_DONE)
 }

@@ -267,6 +267,18 @@ func TestAStatedLengthPastTheLimitIsRefusedUnread(t *testing.T) {
 	want(t, err, "UPSTREAM_TOO_LARGE", false)
 }
 
+func TestOnlyACallThatNeverLeftIsRecordedAsNotSent(t *testing.T) {
+	network, u := upstreamtest.ServeWithin(t, upstream.DefaultLimits(), http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for reason, ctx := range map[string]context.Context{"NOT_SENT": cancelled, "RESPONSE_LOST": t.Context()} {
+		_, err := get(ctx, connected(t, network, u), u.String())
+		if got := upstream.Unanswered(err).Record(); fault.Name(got.GetReason()) != reason {
+			t.Errorf("recorded %v, want %s", got, reason)
+		}
+	}
+}
+
 func TestRetryAfterIsSecondsOrADateWithinADay(t *testing.T) {
 	for value, want := range map[string]time.Duration{
 		"": 0, "7": 7 * time.Second, "-7": 0, "soon": 0, "99999999": 24 * time.Hour,

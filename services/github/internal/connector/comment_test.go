@@ -110,6 +110,18 @@ func TestDefinitionForAnotherHostIsRefused(t *testing.T) {
 	wantReason(t, err, "HOST_MISMATCH")
 }
 
+func TestWhatTheSchemaShouldHaveStoppedIsRefusedAgain(t *testing.T) {
+	f := start(t, githubsim.Options{})
+	for _, rest := range []string{`"issue":0`, `"issue":1.5`, `"issue":2147483648`, `"issue":1,"labels":[]`} {
+		_, err := f.adapter.Prepare(callOf(`{"repository":"acme/widgets","body":"x",` + rest + `}`))
+		wantReason(t, err, "INVALID_ARGUMENTS")
+	}
+	call := callOf(hello)
+	call.ToolID = "notes/main/echo"
+	_, err := f.adapter.Prepare(call)
+	wantReason(t, err, "INVALID_REQUEST")
+}
+
 func TestRepositoryDelistedDuringConnectIsRefused(t *testing.T) {
 	f := start(t, githubsim.Options{})
 	request := must(f.adapter.Prepare(callOf(hello)))
