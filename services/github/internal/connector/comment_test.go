@@ -112,7 +112,7 @@ func TestDefinitionForAnotherHostIsRefused(t *testing.T) {
 
 func TestWhatTheSchemaShouldHaveStoppedIsRefusedAgain(t *testing.T) {
 	f := start(t, githubsim.Options{})
-	for _, rest := range []string{`"issue":0`, `"issue":1.5`, `"issue":2147483648`, `"issue":1,"labels":[]`} {
+	for _, rest := range []string{`"issue":0`, `"issue":1.5`, `"issue":2147483648`, `"issue":1,"title":"x"`} {
 		_, err := f.adapter.Prepare(callOf(`{"repository":"acme/widgets","body":"x",` + rest + `}`))
 		wantReason(t, err, "INVALID_ARGUMENTS")
 	}
