@@ -157,7 +157,7 @@ func TestAFileGivesOnlyTheBytesThatWereJudged(t *testing.T) {
 	archive := plugin(nil).zip(addRaw(zip.FileHeader{Name: "skills/guide/a.md", UncompressedSize64: 6}, []byte("before")))
 	p, err := read(archive, Options{})
 	must(err)
-	copy(archive[bytes.Index(archive, []byte("before")):], "behind")
+	copy(archive, bytes.Replace(archive, []byte("before"), []byte("behind"), 1))
 	for want, f := range map[string]File{"has changed": p.Skills[0].Files[1], "not read from an archive": {}} {
 		if content, err := f.Bytes(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %q and %v, want %q", content, err, want)
