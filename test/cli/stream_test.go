@@ -76,8 +76,8 @@ func TestStreamsMissAndRepeatNothingAcrossAPolicyRestart(t *testing.T) {
 	followed := []string{event()}
 
 	// The first call is denied while neither stream is connected.
-	signal(t, watch, syscall.SIGSTOP)
-	signal(t, follow, syscall.SIGSTOP)
+	harness.Pause(t, watch.Process.Pid)
+	harness.Pause(t, follow.Process.Pid)
 	w.Process(harness.Policy, 0).Kill(t)
 	w.Process(harness.Policy, 0).Restart(t)
 	w.Deny(t, first)

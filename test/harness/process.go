@@ -55,8 +55,21 @@ func (p *Process) Kill(t testing.TB) {
 	<-p.Process().Done()
 }
 
-// Pause sends SIGSTOP.
-func (p *Process) Pause(t testing.TB) { p.Signal(t, syscall.SIGSTOP) }
+// Pause stops the process until Resume.
+func (p *Process) Pause(t testing.TB) { Pause(t, p.Process().PID()) }
+
+// Pause sends SIGSTOP to a child process and waits for it to take hold. On a
+// busy machine, some threads run on for long enough to finish a call.
+func Pause(t testing.TB, pid int) {
+	t.Helper()
+	check(t, syscall.Kill(pid, syscall.SIGSTOP))
+	var status syscall.WaitStatus
+	_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
+	check(t, err)
+	if status.Exited() || status.Signaled() {
+		t.Fatalf("process %d ended before it could be paused", pid)
+	}
+}
 
 // Resume sends SIGCONT.
 func (p *Process) Resume(t testing.TB) { p.Signal(t, syscall.SIGCONT) }
