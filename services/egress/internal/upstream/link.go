@@ -70,7 +70,7 @@ func (l *Link) Do(ctx context.Context, req *http.Request) (*http.Response, error
 	if err := l.check(req); err != nil {
 		return nil, unsent{fault.From(err)}
 	}
-	if l.conn != nil && l.conn.http.Err() != nil {
+	if l.conn != nil && l.conn.wire.isClosed() {
 		// The server closed it while Begin was committing.
 		l.conn = nil
 	}

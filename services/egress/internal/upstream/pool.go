@@ -45,7 +45,7 @@ func (p *pool) take(maxIdle time.Duration) *conn {
 	for last := len(p.idle) - 1; last >= 0 && time.Since(p.idle[last].answered) < maxIdle; last-- {
 		c := p.idle[last]
 		p.idle = slices.Delete(p.idle, last, last+1)
-		if c.http.Err() == nil {
+		if !c.wire.isClosed() {
 			return c
 		}
 	}

@@ -92,6 +92,13 @@ func (w *wire) Close() error {
 	return w.tcp.Close()
 }
 
+// isClosed knows sooner than http.ClientConn.Err, which is set only after Close returns.
+func (w *wire) isClosed() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.closed
+}
+
 // evidence is what a failed request did.
 type evidence struct {
 	wrote  bool
