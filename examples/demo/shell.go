@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumen/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/printable"
 )
 
 // role is one of the contexts that lumen dev writes.
@@ -66,9 +66,9 @@ func (d *demo) check(got, want int64, claim string) {
 type answer string
 
 // run prints a command, runs it, prints its answer and wants exit code 0.
-func (d *demo) run(who role, args ...string) answer { return d.runFor(app.ExitOK, who, args...) }
+func (d *demo) run(who role, args ...string) answer { return d.runFor(exitOK, who, args...) }
 
-func (d *demo) runFor(want app.ExitCode, who role, args ...string) answer {
+func (d *demo) runFor(want int, who role, args ...string) answer {
 	fmt.Printf("\n%s %s\n", d.paint(cyan, string(who)+"$"), d.paint(bold, wrap(args)))
 	ctx, cancel := context.WithTimeout(d.ctx, 2*time.Minute)
 	defer cancel()
@@ -85,10 +85,10 @@ func (d *demo) runFor(want app.ExitCode, who role, args ...string) answer {
 	for line := range strings.Lines(strings.Trim(shown+complaint.String(), "\n")) {
 		fmt.Println(strings.TrimRight("  "+line, " \n"))
 	}
-	if got := app.ExitCode(cmd.ProcessState.ExitCode()); got != want {
+	if got := cmd.ProcessState.ExitCode(); got != want {
 		fail("the command exited with %d, not %d", got, want)
 	}
-	if want != app.ExitOK {
+	if want != exitOK {
 		fmt.Printf("  %s\n", d.paint(faint, fmt.Sprintf("(exit code %d, as it should be)", want)))
 	}
 	return answer(string(out) + complaint.String())
@@ -98,7 +98,7 @@ func (d *demo) runFor(want app.ExitCode, who role, args ...string) answer {
 func wrap(args []string) string {
 	text, width := "lumen", 15
 	for i, arg := range args {
-		word := app.Quote(arg)
+		word := printable.ShellWord(arg)
 		needs := len(word)
 		if i+1 < len(args) {
 			needs += len(args[i+1])
@@ -140,3 +140,11 @@ func (a answer) next(words ...string) []string {
 	fail("the answer suggests no command %q:\n%s", words, a)
 	return nil
 }
+
+// The CLI's exit codes that the tour expects.
+const (
+	exitOK      = 0
+	exitUsage   = 2
+	exitRefused = 5
+	exitPending = 7
+)

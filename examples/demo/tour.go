@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/lumen/lumen/examples"
-	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/githubsim"
 	"github.com/lumen/lumen/pkg/digest"
 )
@@ -76,7 +75,7 @@ func (d *demo) startAttempt(task, tool string, flags ...string) string {
 // it, and the operation's ID.
 func (d *demo) approve(attempt, tool, key, arguments string) (call []string, operation string) {
 	call = []string{"call", tool, "--attempt", attempt, "--key", key, "--arguments", arguments}
-	approval := d.runFor(app.ExitPending, worker, append(slices.Clone(call), "--no-wait")...).next("approvals")
+	approval := d.runFor(exitPending, worker, append(slices.Clone(call), "--no-wait")...).next("approvals")
 	operation = approval[2]
 	shown := d.run(reviewer, "approvals", "show", operation).shows(tool)
 	d.run(reviewer, shown.next("approvals", "approve")...).shows(operation)
@@ -103,7 +102,7 @@ func (d *demo) revokedCall(attempt string) {
 	d.chapter("A tool is disabled after its call was approved", "Policy is checked again just before a call is sent, so the approval is not enough.")
 	call, _ := d.approve(attempt, closeTicket, "step-2", `{"ticket":42,"note":"Cannot reproduce"}`)
 	d.run(reviewer, "tool", "disable", closeTicket, "--installation-version", "2", "--reason", "It closes tickets too eagerly")
-	d.runFor(app.ExitRefused, worker, call...).shows("TOOL_REVOKED")
+	d.runFor(exitRefused, worker, call...).shows("TOOL_REVOKED")
 	d.check(d.closed.Load(), 1, "the server has still received only the first call")
 }
 
@@ -118,7 +117,7 @@ one only reads, so the reviewer approves a number of its calls in advance.`)
 
 	call := []string{"call", getComponent, "--attempt", d.startAttempt("Check the service", getComponent), "--arguments"}
 	d.run(worker, append(call, `{"path":{"name":"sign-in"}}`)...).shows("working")
-	d.runFor(app.ExitUsage, worker, append(call, `{"path":{"name":"../admin"}}`)...).shows("INVALID_ARGUMENTS")
+	d.runFor(exitUsage, worker, append(call, `{"path":{"name":"../admin"}}`)...).shows("INVALID_ARGUMENTS")
 	d.check(d.statusRequests.Load(), 1, "the API has received exactly 1 request")
 }
 
@@ -129,7 +128,7 @@ store the comment and then drop the connection without an answer.`)
 	call, _ := d.approve(d.startAttempt("Report the fix", comment), comment, "step-1",
 		fmt.Sprintf(`{"repository":%q,"issue":%d,"body":"This is fixed in 2.3."}`, repository, issue))
 	d.github.Once(githubsim.PostComment, githubsim.LoseResponse())
-	d.runFor(app.ExitPending, worker, call...).shows("RESPONSE_LOST")
+	d.runFor(exitPending, worker, call...).shows("RESPONSE_LOST")
 	d.say("Lumen cannot know whether it was posted, and does not guess. The worker's retry makes\nthe connector look for the comment by its hidden marker.")
 	d.run(worker, call...).shows("issuecomment")
 	d.check(int64(len(d.github.Requests(githubsim.PostComment))), 1, "GitHub has received exactly 1 request to post")

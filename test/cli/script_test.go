@@ -18,7 +18,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lumen/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/fault"
 	"github.com/lumen/lumen/internal/githubsim"
 	"github.com/lumen/lumen/internal/printable"
@@ -185,7 +184,7 @@ func (w *world) call(ts *testscript.TestScript, _ bool, args []string) {
 		w.attempt = w.Worker("alpha").StartAttempt(w.t, &policyv1.ComposeAttemptRequest{Workspace: "alpha", OnBehalfOf: "customer-7", Task: cmp.Or(ts.Getenv("TASK"), "tidy the notes")})
 	}
 	op, err := w.attempt.TryCall(w.t.Context(), args[1], args[2], args[0])
-	got := render.Enum(op.GetState())
+	got := strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(op.GetState().String(), "OPERATION_STATE_")), "_", "-")
 	if err != nil {
 		got = fault.Name(fault.ReasonOf(err))
 	}

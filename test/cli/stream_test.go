@@ -14,7 +14,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/lumen/lumen/internal/cli/render"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
@@ -90,7 +89,7 @@ func TestStreamsMissAndRepeatNothingAcrossAPolicyRestart(t *testing.T) {
 		if i == len(followed) {
 			followed = append(followed, event())
 		}
-		if followed[i] != render.Number(e.GetId()) {
+		if followed[i] != fmt.Sprint(e.GetId()) {
 			t.Fatalf("followed %v, but event %d is %d", followed, i, e.GetId())
 		}
 	}

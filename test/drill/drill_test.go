@@ -17,7 +17,6 @@ import (
 	"testing"
 
 	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -95,7 +94,7 @@ func (d *drill) run(t *testing.T, who *harness.Client, code int, args ...string)
 	if len(lines) > 45 {
 		lines = append(lines[:12], fmt.Sprintf("(%d more lines)\n", len(lines)-12))
 	}
-	fmt.Printf("\n%s$ %s\n%s", who.Context(t), app.Command(args...), strings.Join(lines, ""))
+	fmt.Printf("\n%s$ %s\n%s", who.Context(t), "lumen "+strings.Join(args, " "), strings.Join(lines, ""))
 	if out.Code != code {
 		t.Fatalf("exit code %d, want %d: %s", out.Code, code, out.Stderr)
 	}

@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lumen/lumen/internal/cli/app"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/lumen/lumen/internal/localstack"
 	"github.com/lumen/lumen/internal/localstack/child"
+	"github.com/lumen/lumen/internal/pki"
 )
 
 // Output is what a run of the CLI gave.
@@ -28,18 +31,17 @@ func (c *Client) Context(t testing.TB) string {
 	name := strings.ReplaceAll(strings.TrimPrefix(c.ID, ID("")), "/", "-")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.contexts[name] {
+	if s.contexts[name] != nil {
 		return name
 	}
-	config, err := app.LoadConfig(s.ContextsFile())
-	check(t, err)
-	at := func(service Service) app.Endpoint { return app.Endpoint{Address: s.Peer(service).Address} }
-	config.Contexts[name] = app.Context{
-		Cert: c.Files.Cert, Key: c.Files.Key, Bundle: c.Files.Bundle, Workspace: c.Workspace,
-		Catalog: at(Catalog), Policy: at(Policy), Egress: at(Egress), GitHub: at(GitHub),
+	entry := map[string]any{"cert": c.Files.Cert, "key": c.Files.Key, "bundle": c.Files.Bundle, "workspace": c.Workspace}
+	for _, service := range localstack.Services() {
+		entry[string(service)] = map[string]string{"address": s.Peer(service).Address}
 	}
-	check(t, config.Save(s.ContextsFile()))
-	s.contexts[name] = true
+	s.contexts[name] = entry
+	text, err := yaml.Dump(map[string]any{"contexts": s.contexts})
+	check(t, err)
+	check(t, pki.Replace(s.ContextsFile(), text, 0o600))
 	return name
 }
 

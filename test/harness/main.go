@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -78,10 +78,12 @@ func drop(t testing.TB, server *postgres.Server, db *postgres.Database) {
 }
 
 // Root returns the repository's folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
-}
+func Root() string { return root }
+
+var root = func() string {
+	work := must(exec.Command("go", "env", "GOWORK").Output())
+	return filepath.Dir(strings.TrimSpace(string(work)))
+}()
 
 // Build builds programs of cmd/, such as "lumen", and returns their folder. It
 // is kept between runs, so go build links only what has changed.

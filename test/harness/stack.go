@@ -84,7 +84,7 @@ type Stack struct {
 	mu       sync.Mutex
 	clients  map[string]*Client
 	conns    []*grpc.ClientConn
-	contexts map[string]bool
+	contexts map[string]map[string]any
 }
 
 // Start returns a stack whose services are ready.
@@ -96,7 +96,7 @@ func Start(t testing.TB, o Options) *Stack {
 	if o.Workspaces == nil {
 		o.Workspaces = []string{"alpha", "beta"}
 	}
-	s := &Stack{Dir: t.TempDir(), Workspaces: o.Workspaces, clients: map[string]*Client{}, contexts: map[string]bool{}}
+	s := &Stack{Dir: t.TempDir(), Workspaces: o.Workspaces, clients: map[string]*Client{}, contexts: map[string]map[string]any{}}
 	s.Postgres = s.openPostgres(t, o.OwnPostgres)
 
 	config := localstack.Config{

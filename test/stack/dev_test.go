@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/githubsim"
 	"github.com/lumen/lumen/internal/localstack/child"
 	"github.com/lumen/lumen/internal/localstack/postgres"
@@ -108,16 +107,15 @@ func TestDevFromFirstStartToLast(t *testing.T) {
 	u := newUser(t, services()...)
 	contexts := filepath.Join(u.home, "contexts.yaml")
 	u.env = append(u.env, "LUMEN_CONFIG="+contexts)
-	own := app.Context{Cert: "own.crt", Key: "own.key", Bundle: "own.pem"}
-	must(0, (&app.Config{Current: "reviewer", Contexts: map[string]app.Context{"reviewer": own}}).Save(contexts))
+	must(0, os.WriteFile(contexts, []byte("{current: reviewer, contexts: {reviewer: {cert: own.crt, key: own.key, bundle: own.pem}}}"), 0o600))
 	first := u.startDev("--workspaces", "support,billing")
 
 	t.Log("each role has a context, and the user's own is left as it was")
 	for _, role := range []string{"operator", "reviewer", "worker", "auditor"} {
 		u.want(0, "spiffe://dev.lumen.invalid/"+role, "--context", "dev-"+role, "whoami")
 	}
-	if config := must(app.LoadConfig(contexts)); config.Current != "reviewer" || config.Contexts["reviewer"] != own {
-		t.Errorf("the contexts are now %+v", config)
+	if text := string(must(os.ReadFile(contexts))); !strings.Contains(text, "current: reviewer\n") || !strings.Contains(text, "cert: own.crt\n") {
+		t.Errorf("the contexts are now %s", text)
 	}
 	plugin := harness.Plugin{Name: "notes", Skills: map[string]string{"guide": "Be brief.\n"}}
 	u.want(0, "notes", append(plugin.ImportArgs(t), "--context", "dev-operator")...)

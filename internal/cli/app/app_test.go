@@ -19,7 +19,7 @@ func TestAQuotedWordReachesAShellUnchanged(t *testing.T) {
 	words := []string{"", "plain/id:1", "a b", "it's", "$(echo x)`echo y`", "*", "~", "#", "!!", "{a,b}", `\`, "a\nb';echo z", "\x1b[2J\u202e\xff7"}
 	var quoted []string
 	for _, word := range words {
-		quoted = append(quoted, Quote(word))
+		quoted = append(quoted, printable.ShellWord(word))
 	}
 	line := strings.Join(quoted, " ")
 	out, err := exec.Command("bash", "-c", `printf '%s\0' `+line).Output()

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/lumen/lumen/internal/printable"
@@ -37,29 +35,7 @@ func (a *App) NextForOthers(why string, args ...string) {
 func Command(args ...string) string {
 	words := []string{"lumen"}
 	for _, arg := range args {
-		words = append(words, Quote(arg))
+		words = append(words, printable.ShellWord(arg))
 	}
 	return strings.Join(words, " ")
-}
-
-var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./:@+,-][A-Za-z0-9_./:@%+=,-]*$`)
-
-// Quote returns one shell word that is safe to show and to paste.
-func Quote(word string) string {
-	if bareWord.MatchString(word) {
-		return word
-	}
-	if printable.Line(word) == word {
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	// Octal escapes leave no quote for a shell that lacks $'...' to misread.
-	var b strings.Builder
-	for _, c := range []byte(word) {
-		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
-			fmt.Fprintf(&b, `\%03o`, c)
-		} else {
-			b.WriteByte(c)
-		}
-	}
-	return "$'" + b.String() + "'"
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/localstack"
 	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/printable"
 )
 
 // The prefix keeps a real deployment's contexts from being overwritten.
@@ -95,7 +96,7 @@ func (s *devSummary) print(a *app.App) error {
 		"Database", s.Database+", on "+server, "Logs", filepath.Join(s.Dir, "logs"))
 
 	if os.Getenv("LUMEN_CONFIG") != "" {
-		a.Printf("\nIn another terminal, first: export LUMEN_CONFIG=%s\n", app.Quote(s.ContextsFile))
+		a.Printf("\nIn another terminal, first: export LUMEN_CONFIG=%s\n", printable.ShellWord(s.ContextsFile))
 	}
 	a.NextForOthers("in another terminal, see who you are", "--context", contextPrefix+"operator", "whoami")
 	a.NextForOthers("import a package", "--context", contextPrefix+"operator", "import-agent-plugin", "--help")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumen/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/printable"
 	"github.com/lumen/lumen/pkg/digest"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -127,7 +128,7 @@ For a pause, use "lumen suspend".`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.VersionDigest = args[0]
 			if _, err := digest.Parse(args[0]); err != nil {
-				return app.Usagef("%v; `lumen catalog show %s` prints the whole version digest", err, app.Quote(args[0]))
+				return app.Usagef("%v; `lumen catalog show %s` prints the whole version digest", err, printable.ShellWord(args[0]))
 			}
 			if err := check(a, cmd); err != nil {
 				return err
