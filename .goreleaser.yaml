@@ -16,7 +16,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/lumen/lumen/internal/buildinfo.version=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/lumen/lumen/internal/platform/buildinfo.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - {<<: *program, id: lumen-catalog, binary: lumen-catalog, main: ./cmd/lumen-catalog}
   - {<<: *program, id: lumen-policy, binary: lumen-policy, main: ./cmd/lumen-policy}

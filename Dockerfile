@@ -7,7 +7,7 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o bin/ \
-    -ldflags "-s -w -X github.com/lumen/lumen/internal/buildinfo.version=$VERSION" ./cmd/...
+    -ldflags "-s -w -X github.com/lumen/lumen/internal/platform/buildinfo.version=$VERSION" ./cmd/...
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -1,4 +1,4 @@
-APIDOC = buf build --as-file-descriptor-set -o - | go run ./internal/apidoc
+APIDOC = buf build --as-file-descriptor-set -o - | go run ./internal/dev/apidoc
 
 .PHONY: apidoc apidoc-check
 

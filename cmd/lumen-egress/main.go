@@ -4,7 +4,7 @@ package main
 import (
 	"context"
 
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/serve"
 	"github.com/lumen/lumen/services/egress"
 )
 

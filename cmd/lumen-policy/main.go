@@ -4,8 +4,8 @@ package main
 import (
 	"context"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/database"
+	"github.com/lumen/lumen/internal/platform/serve"
 	"github.com/lumen/lumen/services/policy"
 )
 

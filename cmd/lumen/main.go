@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/lumen/lumen/internal/cli"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli"
 )
 
 func main() {

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/lumen/lumen/internal/localstack"
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/dev/localstack"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 )
 
 func main() {

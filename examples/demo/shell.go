@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/platform/printable"
 )
 
 // role is one of the contexts that lumen dev writes.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/lumen/lumen/examples"
-	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/internal/dev/githubsim"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/platform/pki"
 )
 
 // The hosts that the examples name, and the issue to comment on.

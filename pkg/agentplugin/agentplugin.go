@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/platform/printable"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

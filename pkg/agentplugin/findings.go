@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/platform/printable"
 )
 
 // Finding is something that was dropped or isolated, or that a reviewer should

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/platform/printable"
 )
 
 // noteHidden reports characters that a model reads and a reviewer does not see,

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/lumen/lumen/internal/address"
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/call/address"
+	"github.com/lumen/lumen/internal/platform/printable"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

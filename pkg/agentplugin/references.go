@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/platform/printable"
 )
 
 // isReferenceName reports whether a path within a skill may be kept.

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/toolrule"
+	"github.com/lumen/lumen/internal/call/toolrule"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/address"
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/call/address"
+	"github.com/lumen/lumen/internal/platform/printable"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumen/lumen/internal/printable"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/printable"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lumen/lumen/internal/toolrule"
+	"github.com/lumen/lumen/internal/call/toolrule"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

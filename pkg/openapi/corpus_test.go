@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/pkg/digest"
 	"github.com/lumen/lumen/pkg/openapi"
 )

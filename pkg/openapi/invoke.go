@@ -6,8 +6,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/lumen/lumen/internal/binding"
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/binding"
+	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/pkg/allowlist"
 )
 

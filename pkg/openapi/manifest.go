@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/pkg/digest"
 	"github.com/lumen/lumen/pkg/openapi/internal/manifest"
 )

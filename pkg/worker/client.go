@@ -19,7 +19,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/lumen/lumen/internal/identity"
+	"github.com/lumen/lumen/internal/platform/identity"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
 	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 
-	"github.com/lumen/lumen/internal/skilltree"
+	"github.com/lumen/lumen/pkg/worker/internal/skilltree"
 )
 
 // ErrReserved is what WriteFile and EditFile return for a path that leads into

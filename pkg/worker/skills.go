@@ -11,12 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/skilltree"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/pkg/worker/internal/skilltree"
 )
 
 // Materialize makes dir/.lumen/skills/<extension>/<skill>/ hold exactly the

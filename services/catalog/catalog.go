@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/database"
+	"github.com/lumen/lumen/internal/platform/serve"
 	migrations "github.com/lumen/lumen/migrations/catalog"
 	"github.com/lumen/lumen/pkg/gen/lumen/catalog/v1/catalogv1connect"
 	"github.com/lumen/lumen/services/catalog/internal/api"

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/identity"
-	"github.com/lumen/lumen/internal/serve"
-	"github.com/lumen/lumen/internal/tool"
-	"github.com/lumen/lumen/services/egress/internal/guard"
+	"github.com/lumen/lumen/internal/call/guard"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/platform/identity"
+	"github.com/lumen/lumen/internal/platform/serve"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 	"github.com/lumen/lumen/services/egress/internal/mcptool"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 // Config is the service's settings. Bind gives it its defaults.

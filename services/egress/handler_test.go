@@ -3,9 +3,9 @@ package egress
 import (
 	"testing"
 
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
 )
 
 func TestEgressRefusesAToolThatPolicyShouldNotHaveGivenIt(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/lumen/lumen/internal/call/guard"
 	"github.com/lumen/lumen/pkg/allowlist"
-	"github.com/lumen/lumen/services/egress/internal/guard"
 )
 
 const maxFileBytes = 1 << 20

@@ -3,8 +3,8 @@ package egress
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/lumen/lumen/internal/call/upstream"
 	"github.com/lumen/lumen/services/egress/internal/mcptool"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 func registerMetrics(metrics prometheus.Registerer, network *upstream.Network, mcpTools *mcptool.Adapter) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spiffe/go-spiffe/v2/spiffeid"
 
-	"github.com/lumen/lumen/internal/identity"
-	"github.com/lumen/lumen/services/egress/internal/guard"
+	"github.com/lumen/lumen/internal/call/guard"
+	"github.com/lumen/lumen/internal/platform/identity"
 )
 
 // guard builds the guard of an egress with this identity and address. Routes

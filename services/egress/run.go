@@ -5,18 +5,18 @@ package egress
 import (
 	"context"
 
-	"github.com/lumen/lumen/internal/buildinfo"
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/serve"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/httpapi"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/platform/buildinfo"
+	"github.com/lumen/lumen/internal/platform/serve"
 	"github.com/lumen/lumen/pkg/gen/lumen/egress/v1/egressv1connect"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/discovery"
 	"github.com/lumen/lumen/services/egress/internal/drift"
-	"github.com/lumen/lumen/services/egress/internal/httpapi"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 	"github.com/lumen/lumen/services/egress/internal/mcptool"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 // Run serves until ctx ends, then lets calls finish and ends its sessions.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/identity"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/identity"
+	"github.com/lumen/lumen/internal/platform/serve"
 )
 
 const maxCallTimeout = 2 * time.Minute

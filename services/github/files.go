@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"sync/atomic"
 
-	"github.com/lumen/lumen/internal/reload"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/reload"
+	"github.com/lumen/lumen/internal/platform/serve"
 )
 
 // watch keeps a value in step with a file of authority. A file that is not

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/platform/pki"
 )
 
 func check(t *testing.T, err error) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/identity"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/database"
+	"github.com/lumen/lumen/internal/platform/identity"
+	"github.com/lumen/lumen/internal/platform/serve"
 	migrations "github.com/lumen/lumen/migrations/policy"
 	"github.com/lumen/lumen/services/policy/internal/store"
 )

@@ -3,8 +3,8 @@ package policy
 import (
 	"context"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/database"
+	"github.com/lumen/lumen/internal/platform/serve"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	"github.com/lumen/lumen/services/policy/internal/server"
 	"github.com/lumen/lumen/services/policy/internal/store"

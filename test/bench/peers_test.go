@@ -18,8 +18,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/platform/pki"
 	"github.com/lumen/lumen/test/harness"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/Shopify/toxiproxy/v2"
 	"github.com/rs/zerolog"
 
-	"github.com/lumen/lumen/internal/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
 	"github.com/lumen/lumen/test/harness"
 )
 

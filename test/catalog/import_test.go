@@ -15,7 +15,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/pkg/agentplugin"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"

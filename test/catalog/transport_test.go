@@ -17,7 +17,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/lumen/lumen/internal/identity"
+	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/pkg/digest"
 	"github.com/lumen/lumen/test/harness"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	"github.com/lumen/lumen/test/harness"
 )

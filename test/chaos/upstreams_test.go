@@ -18,7 +18,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/internal/dev/githubsim"
 	"github.com/lumen/lumen/test/harness"
 )
 

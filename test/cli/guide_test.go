@@ -16,8 +16,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/localstack/child"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
 	"github.com/lumen/lumen/test/harness"
 )
 

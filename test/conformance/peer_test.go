@@ -13,7 +13,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"

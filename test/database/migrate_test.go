@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
+	"github.com/lumen/lumen/internal/platform/database"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/test/harness"
 )

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
+	"github.com/lumen/lumen/internal/platform/database"
 	"github.com/lumen/lumen/migrations/catalog"
 	"github.com/lumen/lumen/migrations/policy"
 	"github.com/lumen/lumen/test/harness"

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/platform/pki"
 	"github.com/lumen/lumen/test/harness"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 	"github.com/lumen/lumen/test/harness"
 )
 

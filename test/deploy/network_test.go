@@ -183,7 +183,7 @@ func TestNetworkPoliciesAllowTheseConnectionsAndNoOther(t *testing.T) {
 func TestEgressIsDeniedEveryRangeThatItsOwnGuardRefuses(t *testing.T) {
 	all := render(t)
 	egress := endpoint{namespace: "lumen", labels: all.named(t, "Deployment", "lumen-egress").Spec.Template.Metadata.Labels}
-	ranges := regexp.MustCompile(`blockOf\("([^"]+)"`).FindAllStringSubmatch(read(inRepository("internal/address/ranges.go")), -1)
+	ranges := regexp.MustCompile(`blockOf\("([^"]+)"`).FindAllStringSubmatch(read(inRepository("internal/call/address/ranges.go")), -1)
 	if len(ranges) == 0 {
 		t.Fatal("the guard's ranges have moved")
 	}

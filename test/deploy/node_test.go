@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 	"github.com/lumen/lumen/test/harness"
 )
 

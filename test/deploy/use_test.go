@@ -9,8 +9,8 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/identity"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"

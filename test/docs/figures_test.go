@@ -15,7 +15,7 @@ import (
 )
 
 // figure is a link from a quantity to the constant that sets it, such as
-// [1 MiB](../internal/tool/arguments.go "MaxArgumentBytes").
+// [1 MiB](../internal/call/tool/arguments.go "MaxArgumentBytes").
 var figure = regexp.MustCompile(`\[([\d,]+) ?([^]]*)\]\((\S+\.go) "(\w+)"\)`)
 
 func TestEachLinkedFigureIsItsConstant(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/serve"
 	"github.com/lumen/lumen/services/catalog"
 	"github.com/lumen/lumen/services/egress"
 	"github.com/lumen/lumen/services/github"

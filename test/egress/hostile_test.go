@@ -12,8 +12,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/lumen/lumen/internal/address/fakenet"
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/dev/fakenet"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"

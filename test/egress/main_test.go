@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/lumen/lumen/internal/address/fakenet"
-	"github.com/lumen/lumen/internal/identity"
+	"github.com/lumen/lumen/internal/dev/fakenet"
+	"github.com/lumen/lumen/internal/platform/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
 	"github.com/lumen/lumen/services/egress"

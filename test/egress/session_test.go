@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lumen/lumen/internal/address/fakenet"
+	"github.com/lumen/lumen/internal/dev/fakenet"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/test/harness"
 )

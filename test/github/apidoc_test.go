@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
-	"github.com/lumen/lumen/internal/identity"
+	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/test/harness"
 )
 

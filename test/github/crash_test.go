@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/internal/dev/githubsim"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"

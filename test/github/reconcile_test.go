@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/internal/dev/githubsim"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"

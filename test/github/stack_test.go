@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/pki"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/platform/pki"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"
 	"github.com/lumen/lumen/test/harness"

@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"testing"
 
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
 	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"

@@ -9,9 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/lumen/lumen/internal/localstack"
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/localstack"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/platform/pki"
 )
 
 // Output is what a run of the CLI gave.

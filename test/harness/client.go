@@ -8,10 +8,10 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/identity"
-	"github.com/lumen/lumen/internal/localstack"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/localstack"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/identity"
+	"github.com/lumen/lumen/internal/platform/pki"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"

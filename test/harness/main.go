@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/localstack/postgres"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
+	"github.com/lumen/lumen/internal/platform/pki"
 )
 
 // shared is what the tests of one package have in common. TestMain has no way

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lumen/lumen/internal/localstack"
+	"github.com/lumen/lumen/internal/dev/localstack"
 )
 
 // Process is one replica. From the embedded one come Name, Address, AdminURL

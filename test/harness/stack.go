@@ -13,12 +13,12 @@ import (
 	"go.yaml.in/yaml/v4"
 	"google.golang.org/grpc"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/localstack"
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/localstack/postgres"
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/dev/localstack"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/pki"
 )
 
 // Service is one of Lumen's four.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/pki"
+	"github.com/lumen/lumen/internal/platform/pki"
 )
 
 // WebCA returns the CA that egress trusts on its development routes.

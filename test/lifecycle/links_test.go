@@ -15,11 +15,11 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 		drivers  = []string{"github.com/jackc/", "github.com/lib/pq", "github.com/golang-migrate/", lumen + "migrations/"}
 		parsers  = []string{"archive/zip", lumen + "pkg/agentplugin"}
 		openAPI  = []string{lumen + "pkg/openapi"}
-		outbound = []string{lumen + "internal/dispatch"}
+		outbound = []string{lumen + "internal/call/dispatch"}
 		signing  = []string{"github.com/golang-jwt/"}
 		never    = []string{
 			"testing", "os/exec", "plugin", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
-			lumen + "internal/cli", lumen + "internal/localstack", lumen + "internal/pki", lumen + "internal/githubsim",
+			lumen + "cmd/lumen/internal/cli", lumen + "internal/dev/localstack", lumen + "internal/platform/pki", lumen + "internal/dev/githubsim",
 		}
 	)
 	for program, c := range map[string]struct {

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/platform/access"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"

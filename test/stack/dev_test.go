@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/localstack/child"
-	"github.com/lumen/lumen/internal/localstack/postgres"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 	"github.com/lumen/lumen/test/harness"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lumen/lumen/internal/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/child"
 	"github.com/lumen/lumen/test/harness"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/test/harness"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumen/lumen/internal/binding"
+	"github.com/lumen/lumen/internal/call/binding"
 )
 
 const (

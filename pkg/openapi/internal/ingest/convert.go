@@ -3,7 +3,7 @@ package ingest
 import (
 	"slices"
 
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/schema"
 )
 
 // converter rewrites one schema, of any version's dialect, as JSON Schema

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/printable"
+	"github.com/lumen/lumen/internal/platform/printable"
 )
 
 // hiddenIn notes the first of the texts to hold characters that a model reads

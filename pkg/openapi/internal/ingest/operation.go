@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/binding"
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/binding"
+	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/pkg/openapi/internal/manifest"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumen/lumen/internal/binding"
+	"github.com/lumen/lumen/internal/call/binding"
 )
 
 // route is what the key of a path item says.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lumen/lumen/internal/binding"
+	"github.com/lumen/lumen/internal/call/binding"
 )
 
 // server returns the base URL for an operation: that of the first of the

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/binding"
+	"github.com/lumen/lumen/internal/call/binding"
 	"github.com/lumen/lumen/pkg/digest"
 )
 

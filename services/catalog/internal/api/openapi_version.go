@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/openapiproto"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review/openapiproto"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"

@@ -8,10 +8,10 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/paging"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/paging"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"

@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/gen/lumen/catalog/v1/catalogv1connect"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/database"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 )

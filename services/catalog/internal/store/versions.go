@@ -9,9 +9,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/database"
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/database"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 )

@@ -11,14 +11,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/toolrule"
+	"github.com/lumen/lumen/internal/call/toolrule"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 const (

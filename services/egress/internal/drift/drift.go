@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/schema"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 )

@@ -16,8 +16,8 @@ import (
 	"google.golang.org/grpc"
 	"pgregory.net/rapid"
 
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/pkg/digest"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/mcp"

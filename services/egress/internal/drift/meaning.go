@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/schema"
 )
 
 type sum = [sha256.Size]byte

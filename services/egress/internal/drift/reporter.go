@@ -6,7 +6,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/lumen/lumen/internal/dispatch"
+	"github.com/lumen/lumen/internal/call/dispatch"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 

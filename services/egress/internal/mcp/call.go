@@ -8,11 +8,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 const methodCall = "tools/call"

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/lumen/lumen/internal/schema"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
 )
 
 const mirrorKeyword = "x-mcp-header"

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 // The revision that initialize asks for, and the one that has no initialize.

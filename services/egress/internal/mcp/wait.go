@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/call/guard"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	"github.com/lumen/lumen/services/egress/internal/guard"
 	"github.com/lumen/lumen/services/egress/internal/sse"
 )
 

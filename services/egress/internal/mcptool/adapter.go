@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/egress/internal/drift"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 // Settings say how long sessions and their listings are trusted.

@@ -16,15 +16,15 @@ import (
 	"go.uber.org/goleak"
 	"google.golang.org/grpc"
 
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/call/upstream"
+	"github.com/lumen/lumen/internal/dev/upstreamtest"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/drift"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
-	"github.com/lumen/lumen/services/egress/internal/upstream/upstreamtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

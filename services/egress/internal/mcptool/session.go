@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lumen/lumen/internal/dispatch"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/upstream"
 	"github.com/lumen/lumen/services/egress/internal/drift"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
-	"github.com/lumen/lumen/services/egress/internal/upstream"
 )
 
 // verdict is what one state of a live tool means for calls of the frozen one.

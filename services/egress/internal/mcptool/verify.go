@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/call/guard"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/egress/internal/drift"
-	"github.com/lumen/lumen/services/egress/internal/guard"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/lumen/lumen/internal/dispatch"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/github/internal/auth"
 	"github.com/lumen/lumen/services/github/internal/credential"

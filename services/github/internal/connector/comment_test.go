@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/githubsim"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/services/github/internal/repolist"
 	"github.com/lumen/lumen/services/github/internal/rest"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/internal/dev/githubsim"
 	"github.com/lumen/lumen/services/github/internal/auth"
 	"github.com/lumen/lumen/services/github/internal/marker"
 	"github.com/lumen/lumen/services/github/internal/rest"

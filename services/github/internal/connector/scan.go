@@ -3,7 +3,7 @@ package connector
 import (
 	"context"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/github/internal/marker"
 	"github.com/lumen/lumen/services/github/internal/rest"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lumen/lumen/internal/githubsim"
+	"github.com/lumen/lumen/internal/dev/githubsim"
 )
 
 const canary = "ghs_1_CANARY.0123456789"

@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 

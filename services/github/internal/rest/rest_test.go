@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 )
 
 func TestBaseURLIsHTTPSWithNothingButAHostAndAPath(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
 )
 
 func githubDigests(t *testing.T, host string) []string {

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 )
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

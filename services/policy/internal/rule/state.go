@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 

@@ -3,7 +3,7 @@ package rule
 import (
 	"strings"
 
-	"github.com/lumen/lumen/internal/fault"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/schema"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"

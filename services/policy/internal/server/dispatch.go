@@ -6,10 +6,10 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/serve"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/serve"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/store"

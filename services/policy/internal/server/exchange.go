@@ -8,9 +8,9 @@ import (
 
 	"connectrpc.com/connect"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/outbox"
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/outbox"
+	"github.com/lumen/lumen/internal/platform/serve"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/store"
 )

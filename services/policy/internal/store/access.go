@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/platform/access"
 )
 
 // RecordAccess audits each identity whose access differs from what was last

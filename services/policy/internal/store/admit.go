@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )

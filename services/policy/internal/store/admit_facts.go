@@ -3,8 +3,8 @@ package store
 import (
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/schema"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/platform/access"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )

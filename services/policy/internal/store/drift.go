@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/paging"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/paging"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 

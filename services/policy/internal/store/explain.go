@@ -4,8 +4,8 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/tool"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/access"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 

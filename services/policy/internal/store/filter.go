@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/platform/access"
 )
 
 // filter builds a WHERE clause from constant conditions. Values only ever

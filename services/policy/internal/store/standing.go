@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/access"
-	"github.com/lumen/lumen/internal/fault"
-	"github.com/lumen/lumen/internal/paging"
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/paging"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/rule"

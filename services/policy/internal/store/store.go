@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/lumen/lumen/internal/schema"
+	"github.com/lumen/lumen/internal/call/schema"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 )
 

@@ -3,7 +3,7 @@ package upkeep
 import (
 	"context"
 
-	"github.com/lumen/lumen/internal/access"
+	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/services/policy/internal/store"
 )
 

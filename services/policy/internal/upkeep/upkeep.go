@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lumen/lumen/internal/serve"
+	"github.com/lumen/lumen/internal/platform/serve"
 	"github.com/lumen/lumen/services/policy/internal/store"
 )
 

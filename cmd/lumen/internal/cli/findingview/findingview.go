@@ -1,0 +1,93 @@
+// Package findingview shows a version's findings, grouped to fit one screen.
+package findingview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+)
+
+const (
+	// A group shows this many of its reasons, and this many paths for each.
+	reasonsShown = 3
+	pathsShown   = 2
+)
+
+// Print writes the findings under a heading, a few lines for each code, in the
+// order in which the codes first appear. With all, it leaves out no path.
+func Print(a *app.App, findings []*catalogv1.Finding, all bool) {
+	if len(findings) == 0 {
+		return
+	}
+	a.Heading(fmt.Sprintf("Findings (%d)", len(findings)))
+	for _, ofCode := range groupBy(findings, (*catalogv1.Finding).GetCode) {
+		v := view{a, all, a.Paint(app.Notice, fmt.Sprintf("%s (%d)", ofCode[0].GetCode(), len(ofCode)))}
+		v.print(groupBy(ofCode, func(f *catalogv1.Finding) string { return f.GetReason() + "\n" + f.GetCure() }))
+	}
+}
+
+// view prints the findings of one code.
+type view struct {
+	*app.App
+	all   bool
+	title app.Styled
+}
+
+func (v view) print(byReason [][]*catalogv1.Finding) {
+	shown := byReason
+	if !v.all {
+		shown = byReason[:min(len(byReason), reasonsShown)]
+	}
+	if len(byReason) == 1 {
+		v.Printf("  %s: %s\n", v.title, byReason[0][0].GetReason())
+	} else {
+		v.Printf("  %s\n", v.title)
+	}
+	for i, alike := range shown {
+		reason := ""
+		if len(byReason) > 1 {
+			reason = ": " + alike[0].GetReason()
+		}
+		for _, line := range v.paths(alike) {
+			v.Printf("    %s%s\n", line, reason)
+		}
+		last := i == len(shown)-1
+		if last && len(shown) < len(byReason) {
+			v.Printf("    and %d more\n", len(slices.Concat(byReason[len(shown):]...)))
+		}
+		if cure := alike[0].GetCure(); cure != "" && (last || cure != shown[i+1][0].GetCure()) {
+			v.Printf("    %s\n", v.Paint(app.Faint, "> "+cure))
+		}
+	}
+}
+
+// paths returns a line for each finding or, in brief, one for them all.
+func (v view) paths(alike []*catalogv1.Finding) []string {
+	paths := make([]string, len(alike))
+	for i, f := range alike {
+		paths[i] = f.GetPath()
+	}
+	switch {
+	case v.all:
+		return paths
+	case len(paths) > pathsShown:
+		return []string{fmt.Sprintf("%s and %d more", strings.Join(paths[:pathsShown], ", "), len(paths)-pathsShown)}
+	}
+	return []string{strings.Join(paths, ", ")}
+}
+
+func groupBy(findings []*catalogv1.Finding, key func(*catalogv1.Finding) string) [][]*catalogv1.Finding {
+	var groups [][]*catalogv1.Finding
+	places := map[string]int{}
+	for _, f := range findings {
+		i, known := places[key(f)]
+		if !known {
+			i, places[key(f)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], f)
+	}
+	return groups
+}

@@ -1,0 +1,174 @@
+// Package fleet turns a file that says what workspaces should have into the
+// commands that get them there. It does no I/O.
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/pkg/digest"
+)
+
+// MaxFileBytes bounds a fleet file.
+const MaxFileBytes = 4 << 20
+
+// File maps each workspace that a fleet file names to what it says of it.
+type File map[string][]Install
+
+// Install is all that a workspace should have of one extension.
+type Install struct {
+	Extension string
+	// Version is a digest, "github" for the built-in extension, or empty if the
+	// extension should be absent.
+	Version string
+	Tools   []Tool
+}
+
+// Tool is a tool that should be enabled.
+type Tool struct {
+	ID, Host string
+	Standing []Standing
+}
+
+// Standing is a standing approval that should be active.
+type Standing struct {
+	MaxCalls int64
+	TTL      time.Duration
+	// Schema is canonical JSON, or empty.
+	Schema string
+	Reason string
+}
+
+// Parse reads a fleet file. It refuses anything that it does not know, and
+// names the line.
+func Parse(text []byte) (File, error) {
+	var documents []yaml.Node
+	if err := yaml.Load(text, &documents, yaml.WithAllDocuments()); err != nil {
+		return nil, app.YAMLError(err)
+	}
+	if len(documents) != 1 || len(documents[0].Content) != 1 {
+		return nil, fmt.Errorf("it holds %d YAML documents; write one, with schema_version and installs", len(documents))
+	}
+	r := &reader{budget: maxExpandedBytes}
+	top := r.mapping(documents[0].Content[0], "the file", "schema_version", "installs")
+	if version := top.need("schema_version"); r.text(version) != "1" {
+		r.fail(version, "schema_version must be 1")
+	}
+	file, stated := File{}, map[[2]string]int{}
+	for _, entry := range r.list(top.need("installs")) {
+		fields := r.mapping(entry, "an install", "extension", "version", "absent", "workspaces", "tools")
+		before := r.budget
+		install := r.install(fields)
+		cost := before - r.budget
+		workspaces := r.list(fields.need("workspaces"))
+		if len(workspaces) == 0 {
+			r.fail(entry, "workspaces is empty; name at least one")
+		}
+		for _, node := range workspaces {
+			// Each workspace gets its own copy of the commands.
+			r.spend(node, cost)
+			workspace := r.text(node)
+			key := [2]string{workspace, install.Extension}
+			if line, twice := stated[key]; twice {
+				r.fail(node, "workspace %s already has an entry for %s, on line %d; keep one", workspace, install.Extension, line)
+			}
+			stated[key], file[workspace] = entry.Line, append(file[workspace], install)
+		}
+	}
+	if len(file) == 0 {
+		r.fail(top.node, "installs is empty; add an extension, its version and its workspaces")
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return file, nil
+}
+
+func (r *reader) install(fields mapping) Install {
+	install := Install{Extension: r.text(fields.need("extension"))}
+	builtIn := install.Extension == tool.GitHubExtension
+	if err := tool.CheckSourceName(install.Extension); err != nil && !builtIn {
+		r.fail(fields.get("extension"), "%v", err)
+	}
+	if r.truth(fields.get("absent")) {
+		if fields.get("version") != nil || fields.get("tools") != nil {
+			r.fail(fields.node, "an absent extension has no version and no tools; remove them, or remove absent")
+		}
+		return install
+	}
+	version := fields.need("version")
+	sum, err := digest.Parse(r.text(version))
+	install.Version = sum.String()
+	switch {
+	case builtIn && r.text(version) == tool.GitHubExtension:
+		install.Version = tool.GitHubExtension
+	case builtIn:
+		r.fail(version, "the built-in extension's version is written `version: github`")
+	case err != nil:
+		r.fail(version, "%v; `lumen catalog show %s` prints the whole version digest", err, install.Extension)
+	}
+	listed := map[string]bool{}
+	for _, node := range r.list(fields.get("tools")) {
+		t := r.tool(node)
+		if tool.Extension(t.ID) != install.Extension {
+			r.fail(node, "%s is not a tool of %s; write its whole ID, as `lumen catalog show` does", t.ID, install.Extension)
+		}
+		if listed[t.ID] {
+			r.fail(node, "%s is listed twice; keep one", t.ID)
+		}
+		listed[t.ID], install.Tools = true, append(install.Tools, t)
+	}
+	return install
+}
+
+func (r *reader) tool(node *yaml.Node) Tool {
+	fields := r.mapping(node, "a tool", "id", "host", "approve_external_side_effects", "standing_approvals")
+	t := Tool{ID: r.text(fields.need("id")), Host: tool.NormalHost(r.text(fields.need("host")))}
+	if !r.truth(fields.get("approve_external_side_effects")) {
+		r.fail(node, "calls of %s may change things outside Lumen; accept that with `approve_external_side_effects: true`, or leave the tool out", t.ID)
+	}
+	for _, entry := range r.list(fields.get("standing_approvals")) {
+		if tool.Extension(t.ID) == tool.GitHubExtension {
+			r.fail(entry, "GitHub's tools take no standing approval: a comment always needs a person, and a read needs none")
+		}
+		t.Standing = append(t.Standing, r.standing(entry))
+	}
+	return t
+}
+
+func (r *reader) standing(node *yaml.Node) Standing {
+	fields := r.mapping(node, "a standing approval", "max_calls", "ttl", "arguments_schema", "reason")
+	s := Standing{Reason: r.text(fields.get("reason"))}
+	var err error
+	calls, ttl := fields.need("max_calls"), fields.need("ttl")
+	if s.MaxCalls, err = strconv.ParseInt(r.text(calls), 10, 64); err != nil || s.MaxCalls < 1 {
+		r.fail(calls, "max_calls must be a whole number from 1, in plain digits")
+	}
+	if s.TTL, err = app.ParseDuration(r.text(ttl)); err != nil {
+		r.fail(ttl, "ttl: %v", err)
+	}
+	if node := fields.get("arguments_schema"); node != nil {
+		canonical, err := digest.Canonical(r.appendJSON(nil, node, 0))
+		if err == nil && canonical[0] != '{' {
+			err = errors.New("write the schema as a mapping, without quotes around it")
+		}
+		if err == nil {
+			_, err = schema.Compile(canonical)
+		}
+		if err == nil {
+			err = schema.CheckKeywords(canonical)
+		}
+		if err != nil {
+			r.fail(node, "arguments_schema: %v", err)
+		}
+		s.Schema = string(canonical)
+	}
+	return s
+}

@@ -1,0 +1,148 @@
+package ledgercmd
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+)
+
+// filter selects operations.
+type filter struct {
+	host, tool, attempt string
+	since, until        app.Moment
+}
+
+func filterFlags() []string { return []string{"host", "tool", "attempt", "since", "until"} }
+
+func (f *filter) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.host, "host", "", "only calls to this host")
+	flags.StringVar(&f.tool, "tool", "", "only calls of this tool")
+	flags.StringVar(&f.attempt, "attempt", "", "only calls of this attempt")
+	flags.Var(&f.since, "since", "only from this time (2030-01-31T09:00:00Z), day or this long ago (90m, 7d)")
+	flags.Var(&f.until, "until", "only before this time, day or this long ago")
+}
+
+func (f *filter) list(ctx context.Context, a *app.App, states []corev1.OperationState, limit int) ([]*corev1.Operation, bool, error) {
+	return app.Collect(limit, func(token string) (*policyv1.ListOperationsResponse, error) {
+		return a.Policy().ListOperations(ctx, &policyv1.ListOperationsRequest{
+			Workspace: a.Scope(), States: states, Host: tool.NormalHost(f.host), ToolId: f.tool, AttemptId: f.attempt,
+			Since: f.since.At, Until: f.until.At, PageSize: app.PageSize, PageToken: token,
+		})
+	}, (*policyv1.ListOperationsResponse).GetOperations)
+}
+
+func operationListing(operations []*corev1.Operation, more bool, none string) app.Listing[*corev1.Operation] {
+	return app.Listing[*corev1.Operation]{
+		Key: "operations", Items: operations, Truncated: more, None: none,
+		Headers: []string{"OPERATION", "TIME", "WORKSPACE", "TOOL", "HOST", "STATE", "REASON"},
+		Row: func(op *corev1.Operation) []string {
+			return []string{op.GetId(), render.Time(op.GetCreateTime()), op.GetWorkspace(), op.GetToolId(), op.GetHost(), render.Enum(op.GetState()), fault.Name(op.GetReason())}
+		},
+	}
+}
+
+func getOperation(ctx context.Context, a *app.App, id string) (*corev1.Operation, error) {
+	reply, err := a.Policy().GetOperation(ctx, &policyv1.GetOperationRequest{Workspace: a.Scope(), OperationId: id})
+	return reply.GetOperation(), err
+}
+
+func operationList(a *app.App) *cobra.Command {
+	var f filter
+	var names []string
+	var limit int
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List calls by state, host, tool and time, newest first",
+		Example: "  lumen operation list --state ambiguous\n  lumen operation list --host docs.example.com --since 2h",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			states := make([]corev1.OperationState, len(names))
+			for i, name := range names {
+				if states[i], err = render.ParseEnum[corev1.OperationState](name); err != nil {
+					return fmt.Errorf("--state: %w", err)
+				}
+			}
+			operations, more, err := f.list(cmd.Context(), a, states, limit)
+			if err != nil {
+				return err
+			}
+			return operationListing(operations, more, "No operations.").Print(a)
+		},
+	}
+	f.bind(cmd)
+	states := render.EnumNames[corev1.OperationState]()
+	cmd.Flags().StringSliceVar(&names, "state", nil, "only these `states`: "+strings.Join(states, ", "))
+	completeWith(cmd, "state", states)
+	app.LimitFlag(cmd, &limit, 100)
+	return cmd
+}
+
+func operationShow(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "show OPERATION",
+		Short: "Show a call with its arguments and its result",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			op, err := getOperation(cmd.Context(), a, args[0])
+			if err != nil {
+				return err
+			}
+			return a.Print(&policyv1.GetOperationResponse{Operation: op}, func() {
+				render.Call(a, op)
+				render.Result(a, op)
+				render.NextForOperation(a, op)
+			})
+		},
+	}
+}
+
+func explain(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain OPERATION",
+		Short: "Tell one call's whole story, from the import to its end",
+		Long: `Tells who imported the package, who installed it and enabled the tool, for whom the
+call was made, who approved what, and how it ended.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			story, err := a.Policy().ExplainOperation(cmd.Context(), &policyv1.ExplainOperationRequest{Workspace: a.Scope(), OperationId: args[0]})
+			if err != nil {
+				return err
+			}
+			return a.Print(story, func() { printStory(a, story) })
+		},
+	}
+}
+
+func printStory(a *app.App, story *policyv1.ExplainOperationResponse) {
+	op, install, standing := story.GetOperation(), story.GetInstall(), story.GetStandingApproval()
+	render.Call(a, op)
+	a.Heading("Authority")
+	a.Fields(
+		"Imported", render.By(install.GetImportedBy(), install.GetImportTime()),
+		"Installed", render.By(install.GetInstalledBy(), install.GetInstallTime()),
+		"Enabled", render.By(story.GetEnabled().GetActor(), story.GetEnabled().GetTime()),
+		"Attempt composed", render.By(story.GetAttempt().GetWorker(), story.GetAttempt().GetCreateTime()),
+		"Approved in advance", render.By(standing.GetGrantedBy(), standing.GetCreateTime()),
+		"Because", standing.GetNote(),
+		"Version digest", op.GetVersionDigest(),
+		"Diff digest", install.GetDiff().GetDigest(),
+		"Definition digest", op.GetDefinitionDigest(),
+		"Policy version", render.Number(op.GetPolicyVersion()),
+	)
+	a.Heading("Events")
+	for _, event := range story.GetEvents() {
+		a.Printf("  %s  %s  %s\n", render.Time(event.GetTime()), a.Paint(app.Strong, event.GetAction()), pairs(append([]string{"by", event.GetActor()}, outcome(event)...)))
+	}
+	render.Result(a, op)
+	render.NextForOperation(a, op)
+}

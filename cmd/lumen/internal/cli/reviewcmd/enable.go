@@ -1,0 +1,117 @@
+package reviewcmd
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/call/tool"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+)
+
+const enablesOffered = 3
+
+func enableArgs(in *policyv1.Installation, t *policyv1.InstalledTool) []string {
+	return []string{
+		"tool", "enable", t.GetTool().GetId(), "-w", in.GetWorkspace(), "--installation-version", render.Number(in.GetInstallationVersion()),
+		"--version-digest", in.GetVersionDigest(), "--diff-digest", in.GetDiffDigest(), "--host", t.GetTool().GetHost(), "--approve-external-side-effects",
+	}
+}
+
+// nextEnable offers the first few disabled tools. Any one enable makes the
+// other lines stale, as it raises the installation version.
+func nextEnable(a *app.App, in *policyv1.Installation) {
+	disabled := slices.DeleteFunc(slices.Clone(in.GetTools()), func(t *policyv1.InstalledTool) bool { return toolState(in, t) != "disabled" })
+	why := "enable the tool"
+	if len(disabled) > 1 {
+		why = "enable one of these; that prints fresh commands for the others"
+	}
+	for i, t := range disabled {
+		if i == enablesOffered {
+			a.Next("for any other tool, this prints its command", "tool", "show", t.GetTool().GetId(), "-w", in.GetWorkspace())
+			return
+		}
+		a.Next(why, enableArgs(in, t)...)
+		why = ""
+	}
+}
+
+func toolEnable(a *app.App) *cobra.Command {
+	req := &policyv1.EnableToolRequest{}
+	cmd := &cobra.Command{
+		Use:   "enable TOOL",
+		Short: "Let new attempts in a workspace use one tool",
+		Long: `Enables one tool in one workspace. Each of its calls still needs an approval.
+"lumen tool show TOOL" shows what the tool is and prints this command with every
+flag filled in; it is refused if anything has changed since.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			req.ToolId = args[0]
+			hint := "`" + app.Command(a.InScope("tool", "show", args[0])...) + "` shows the tool and prints the whole command"
+			if err := app.Require(cmd, hint, "installation-version", "version-digest", "diff-digest", "host"); err != nil {
+				return err
+			}
+			if req.Workspace, err = a.Workspace(); err != nil {
+				return err
+			}
+			reply, err := a.Policy().EnableTool(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			return a.Print(reply, func() {
+				a.Printf("Enabled %s in workspace %s. Attempts that start from now on can call it at %s.\n", req.GetToolId(), req.GetWorkspace(), req.GetHost())
+				if tool.NeedsApproval(req.GetToolId()) {
+					a.Next("decide on its calls as they come", "approvals", "watch")
+				}
+				// The tool is enabled whether or not the others can be offered.
+				if in, err := getInstallation(cmd.Context(), a, req.GetWorkspace(), tool.Extension(req.GetToolId())); err == nil && in.GetDiffDigest() == req.GetDiffDigest() {
+					nextEnable(a, in)
+				}
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.Int64Var(&req.InstallationVersion, "installation-version", 0, "the current installation version")
+	flags.StringVar(&req.VersionDigest, "version-digest", "", "the `digest` of the installed version")
+	flags.StringVar(&req.DiffDigest, "diff-digest", "", "the `digest` of the diff that was accepted")
+	flags.StringVar(&req.Host, "host", "", "the host that the tool reaches")
+	flags.BoolVar(&req.ApproveExternalSideEffects, "approve-external-side-effects", false, "accept that its calls may change things outside Lumen")
+	return cmd
+}
+
+func toolDisable(a *app.App) *cobra.Command {
+	req := &policyv1.DisableToolRequest{}
+	cmd := &cobra.Command{
+		Use:   "disable TOOL",
+		Short: "Take a tool from a workspace and its running attempts",
+		Long: `Disables one tool in one workspace, refuses its unsent calls and revokes its standing
+approvals. Enabling it again revives none of them. To stop a tool in every
+workspace at once, an operator runs "lumen suspend tool".`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			req.ToolId = args[0]
+			if req.Workspace, err = a.Workspace(); err != nil {
+				return err
+			}
+			if !cmd.Flag("installation-version").Changed {
+				in, err := getInstallation(cmd.Context(), a, req.GetWorkspace(), tool.Extension(req.GetToolId()))
+				if err != nil {
+					return err
+				}
+				req.InstallationVersion = in.GetInstallationVersion()
+			}
+			reply, err := a.Policy().DisableTool(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			return a.Print(reply, func() {
+				a.Printf("Disabled %s in workspace %s. Its unsent calls are refused and its standing approvals revoked.\n", req.GetToolId(), req.GetWorkspace())
+			})
+		},
+	}
+	cmd.Flags().Int64Var(&req.InstallationVersion, "installation-version", 0, "refuse unless the installation is at this version (default: the current one)")
+	cmd.Flags().StringVar(&req.Note, "reason", "", "why, for the audit log")
+	return cmd
+}

@@ -1,0 +1,96 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/lumen/lumen/internal/platform/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+)
+
+const (
+	// leaseMargin is the end of a lease that is kept for Finish. It also covers
+	// a difference in pace between this clock and the database's.
+	leaseMargin = 2 * time.Second
+	// admitPatience and finishPatience are how long a step is repeated while
+	// policy is away. An outcome that is lost leaves a call ambiguous, so it gets more.
+	admitPatience  = 10 * time.Second
+	finishPatience = time.Minute
+)
+
+// dispatch is Begin, Send and Finish. The dispatch ID is made here and known to
+// this goroutine alone, so Begin can be repeated and Send still runs once.
+func (d *Dispatcher) dispatch(ctx context.Context, request Request, check *policyv1.Admit) (*corev1.Operation, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, fault.From(err)
+	}
+	begin := &policyv1.Admit{
+		Origin: check.GetOrigin(), ArgumentsJson: check.GetArgumentsJson(), IdempotencyKey: check.GetIdempotencyKey(),
+		DispatchId: rand.Text(), Lease: durationpb.New(d.sendTimeout + leaseMargin),
+	}
+	// From here on the ledger must be told how things end, whatever the caller does.
+	recording := context.WithoutCancel(ctx)
+	begun, asked, err := d.link.ask(recording, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: begin}}, admitPatience)
+	if fault.ReasonOf(err) == corev1.Reason_REASON_UNAVAILABLE {
+		d.background.Go(func() { d.abandon(check, begin.GetDispatchId()) })
+	}
+	op := begun.GetOperation()
+	if err != nil || !begun.GetGranted() {
+		return op, err
+	}
+
+	// Policy judged the step after it was asked, so this is never past the lease.
+	left := op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin
+	outcome := d.send(ctx, request, Grant{OperationID: op.GetId(), Deadline: asked.Add(left), Marker: begun.GetMarker()})
+	return d.finish(recording, op, begin.GetDispatchId(), outcome)
+}
+
+func (d *Dispatcher) send(ctx context.Context, request Request, grant Grant) Outcome {
+	ctx, span := d.tracer.Start(ctx, "Send")
+	defer span.End()
+	ctx, stop := d.watch.watch(ctx, grant.OperationID)
+	defer stop()
+	started := time.Now()
+	switch {
+	case ctx.Err() != nil:
+		return NotSent("the call was cancelled first")
+	case !started.Before(grant.Deadline):
+		return NotSent("its lease ran out first")
+	}
+	ctx, cancel := context.WithDeadline(ctx, grant.Deadline)
+	defer cancel()
+	defer func() { d.metrics.send.Observe(time.Since(started).Seconds()) }()
+	return request.Send(ctx, grant)
+}
+
+// finish records an outcome, and returns the operation only once it is on record.
+func (d *Dispatcher) finish(ctx context.Context, op *corev1.Operation, dispatchID string, outcome Outcome) (*corev1.Operation, error) {
+	f := outcome.Record()
+	f.Workspace, f.OperationId, f.DispatchId = op.GetWorkspace(), op.GetId(), dispatchID
+	answer, _, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}, finishPatience)
+	if err != nil {
+		d.log.ErrorContext(ctx, "an outcome could not be recorded; the operation will become ambiguous", "operation", op.GetId(), "state", f.GetState().String(), "error", err)
+		return nil, fault.New(corev1.Reason_REASON_UNAVAILABLE, "the call may have been sent, and its outcome could not be recorded; call again with the same key to learn how it stands").
+			With(fault.OperationID, op.GetId()).Because(err)
+	}
+	if answer.GetOperation() != nil {
+		return answer.GetOperation(), nil
+	}
+	op.State, op.Reason, op.Message, op.Result = f.GetState(), f.GetReason(), f.GetMessage(), f.GetResult()
+	op.UpdateTime, op.ExpireTime = answer.GetTime(), nil
+	return op, nil
+}
+
+// abandon follows a Begin that got no answer. If it did commit, nothing was
+// sent under its ID, and saying so spares a person an ambiguous call.
+func (d *Dispatcher) abandon(check *policyv1.Admit, dispatchID string) {
+	answer, _, _ := d.link.ask(d.life, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: check}}, finishPatience)
+	switch op := answer.GetOperation(); op.GetState() {
+	case corev1.OperationState_OPERATION_STATE_DISPATCHED, corev1.OperationState_OPERATION_STATE_AMBIGUOUS:
+		_, _ = d.finish(d.life, op, dispatchID, NotSent("policy's answer to Begin was lost")) // finish logs a failure
+	}
+}

@@ -1,0 +1,95 @@
+// Package localstack runs Lumen's services as child processes on loopback, with
+// a CA, an access file and a database of their own. `lumen dev` and the
+// end-to-end tests both use it.
+package localstack
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
+	"github.com/lumen/lumen/internal/platform/access"
+)
+
+// Service is one of Lumen's four.
+type Service string
+
+// The services.
+const (
+	Catalog Service = "catalog"
+	Policy  Service = "policy"
+	Egress  Service = "egress"
+	GitHub  Service = "github"
+)
+
+// Services returns all four, each after the one that it calls.
+func Services() []Service { return []Service{Catalog, Policy, Egress, GitHub} }
+
+// Binary returns the name of the service's program.
+func (s Service) Binary() string { return "lumen-" + string(s) }
+
+// calls returns the service that s depends on, or "".
+func (s Service) calls() Service {
+	return map[Service]Service{Policy: Catalog, Egress: Policy, GitHub: Policy}[s]
+}
+
+// role returns the database role of a service that has one, or "".
+func (s Service) role() postgres.Role {
+	return map[Service]postgres.Role{Catalog: postgres.Catalog, Policy: postgres.Policy}[s]
+}
+
+// Config describes a stack.
+type Config struct {
+	// Dir keeps the certificates, the access file, the logs and the database's secret.
+	Dir string
+	// BinDir holds the services' programs. Empty means beside this one, or on PATH.
+	BinDir string
+	// Postgres is the server to keep the database in. The caller stops it.
+	Postgres *postgres.Server
+	// Replicas says how many processes each service has. One that is left out has none.
+	Replicas map[Service]int
+	// Grants are the people and workers of the access file.
+	Grants []access.Entry
+	// Flags and Env are added last, so they override the stack's own.
+	Flags, Env map[Service][]string
+	// UsualPorts prefers the services' default ports, where they are free.
+	UsualPorts bool
+	// Link, if set, returns the address by which a service is to reach another,
+	// or with to == "" the database, so that a proxy can stand between them.
+	Link func(from, to Service, address string) (string, error)
+}
+
+// CheckPrograms says whether every service that is to run can be found.
+func (c *Config) CheckPrograms() error {
+	for _, service := range Services() {
+		if _, err := c.program(service); err != nil && c.Replicas[service] > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Config) program(service Service) (string, error) {
+	if c.BinDir != "" {
+		return filepath.Join(c.BinDir, service.Binary()), nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if self, err = filepath.EvalSymlinks(self); err != nil {
+		return "", err
+	}
+	path, err := exec.LookPath(filepath.Join(filepath.Dir(self), service.Binary()))
+	if err != nil {
+		path, err = exec.LookPath(service.Binary())
+	}
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", fmt.Errorf("%s is neither in %s nor on PATH; install all five programs together, as `make build` and `go install github.com/lumen/lumen/cmd/...` do",
+			service.Binary(), filepath.Dir(self))
+	}
+	return path, err
+}

@@ -1,0 +1,128 @@
+package localstack
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/lumen/lumen/internal/dev/localstack/child"
+	"github.com/lumen/lumen/internal/dev/localstack/postgres"
+)
+
+// The catalog's default ports; those of the other services follow them.
+const usualPort, usualAdminPort = 7401, 9401
+
+// plan decides the ports, flags and environment of a service's replicas.
+func (s *Stack) plan(service Service, order int) error {
+	if s.config.Replicas[service] == 0 {
+		address, err := s.reserve(0)
+		s.addresses[service] = []string{address}
+		return err
+	}
+	program, err := s.config.program(service)
+	if err != nil {
+		return err
+	}
+	args, err := s.flags(service)
+	if err != nil {
+		return err
+	}
+	env, err := s.environment(service)
+	if err != nil {
+		return err
+	}
+	for i := range s.config.Replicas[service] {
+		address, err := s.reserve(usualPort + order)
+		if err != nil {
+			return err
+		}
+		admin, err := s.reserve(usualAdminPort + order)
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("%s-%d", service, i)
+		s.addresses[service] = append(s.addresses[service], address)
+		s.replicas[service] = append(s.replicas[service], &Replica{
+			Service: service, Name: name, Address: address, AdminURL: "http://" + admin, LogFile: s.logFile(name),
+			program: program, env: env, args: slices.Concat([]string{"--listen", address, "--admin-listen", admin}, args),
+		})
+	}
+	return nil
+}
+
+func (s *Stack) reserve(usual int) (string, error) {
+	if !s.config.UsualPorts {
+		usual = 0
+	}
+	port, err := child.ReservePort(usual)
+	if err != nil {
+		return "", err
+	}
+	s.ports = append(s.ports, port)
+	return port.Address(), nil
+}
+
+func (s *Stack) flags(service Service) ([]string, error) {
+	files, err := s.Identities.Files(service.ID())
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle, "--access-file", s.Identities.Access}
+	if callee := service.calls(); callee != "" {
+		addresses := slices.Clone(s.addresses[callee])
+		for i := range addresses {
+			if addresses[i], err = s.link(service, callee, addresses[i]); err != nil {
+				return nil, err
+			}
+		}
+		args = append(args, "--"+string(callee), strings.Join(addresses, ","))
+	}
+	return append(args, s.config.Flags[service]...), nil
+}
+
+// environment carries the database URL, whose password ps would show in a flag.
+func (s *Stack) environment(service Service) ([]string, error) {
+	env := child.Environ()
+	if role := service.role(); role != "" {
+		u, err := url.Parse(s.Database.URL(role))
+		if err != nil {
+			return nil, err
+		}
+		if u.Host, err = s.link(service, "", u.Host); err != nil {
+			return nil, err
+		}
+		env = append(env, postgres.URLVariable+"="+u.String())
+	}
+	return append(env, s.config.Env[service]...), nil
+}
+
+func (s *Stack) link(from, to Service, address string) (string, error) {
+	if s.config.Link == nil {
+		return address, nil
+	}
+	return s.config.Link(from, to, address)
+}
+
+// migrate runs the service's own migration step, as the owner role.
+func (s *Stack) migrate(ctx context.Context, service Service) error {
+	if service.role() == "" || len(s.replicas[service]) == 0 {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, s.replicas[service][0].program, "migrate")
+	cmd.Env = append(child.Environ(), postgres.URLVariable+"="+s.Database.URL(postgres.Owner))
+	// An interrupted migration would be left marked as dirty, so it may finish.
+	cmd.Cancel = nil
+	log := s.logFile(string(service) + "-migrate")
+	process, err := child.StartLogged(cmd, log, syscall.SIGTERM)
+	if err == nil {
+		err = process.Wait()
+	}
+	if err != nil {
+		return fmt.Errorf("%s migrate: %w\n%s", service.Binary(), err, child.Tail(log))
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+// Package database connects a service to its own schema in PostgreSQL, and
+// migrates that schema as a separate step.
+package database
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/spf13/pflag"
+
+	"github.com/lumen/lumen/internal/platform/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+)
+
+const (
+	defaultPoolSize = 16
+	connectTimeout  = 5 * time.Second
+)
+
+// Config says where the database is.
+type Config struct {
+	URL      string
+	PoolSize int32
+}
+
+// Bind defines the flags.
+func (c *Config) Bind(fs *pflag.FlagSet) {
+	fs.StringVar(&c.URL, "database-url", "", "PostgreSQL `URL`, with this service's own role")
+	fs.Int32Var(&c.PoolSize, "database-pool-size", defaultPoolSize, "most connections to PostgreSQL")
+}
+
+// Open returns a pool on which unqualified names are the schema's. It fails if
+// the schema is too old, and not if the database is away: each connection
+// that is made later checks the schema before it is used.
+func Open(ctx context.Context, c Config, schema Schema) (*pgxpool.Pool, error) {
+	config, err := parseURL(c.URL, schema)
+	if err != nil {
+		return nil, err
+	}
+	if config.MaxConns = cmp.Or(c.PoolSize, defaultPoolSize); config.MaxConns < 2 {
+		return nil, fmt.Errorf("--database-pool-size is %d; make it at least 2", c.PoolSize)
+	}
+	needed, err := schema.latest()
+	if err != nil {
+		return nil, err
+	}
+	config.MaxConnLifetimeJitter = config.MaxConnLifetime / 10
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		if err := schema.require(ctx, conn, needed); err != nil {
+			return err
+		}
+		// At-most-once rests on commits that survive a crash. Stricter settings stay.
+		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+		return err
+	}
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); errors.Is(err, errSchema) {
+		pool.Close()
+		return nil, err
+	}
+	return pool, nil
+}
+
+// Ready returns a check that the database answers and its schema will do.
+func Ready(pool *pgxpool.Pool, schema Schema) func(context.Context) error {
+	needed, err := schema.latest()
+	return func(ctx context.Context) error {
+		if err != nil {
+			return err
+		}
+		err := schema.require(ctx, pool, needed)
+		if code := sqlState(err); !fault.Is(err) && !loginRefused(err, code) && (lost(err, code) || errors.Is(err, context.DeadlineExceeded)) {
+			return fault.New(corev1.Reason_REASON_UNAVAILABLE, "PostgreSQL does not answer this service; start it, or check --database-url and the network between").Because(err)
+		}
+		return Fault(err)
+	}
+}
+
+func parseURL(url string, schema Schema) (*pgxpool.Config, error) {
+	if url == "" {
+		return nil, errors.New("--database-url is not set; give it as postgres://ROLE@HOST/DATABASE")
+	}
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's own message may quote a password.
+		return nil, errors.New("--database-url cannot be used; write it as postgres://ROLE:PASSWORD@HOST/DATABASE, percent-encode the password, and check its options and any files that they name")
+	}
+	conn := config.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
+	conn.RuntimeParams["search_path"] = schema.Name
+	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "lumen-"+schema.Name)
+	return config, nil
+}

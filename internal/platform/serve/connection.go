@@ -1,0 +1,65 @@
+package serve
+
+import (
+	"context"
+	"crypto/tls"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
+
+	"github.com/lumen/lumen/internal/platform/identity"
+)
+
+// connectionAge is about how long a connection takes new calls. A client that
+// connects again looks up new replicas and shows its newest certificate.
+const connectionAge = 5 * time.Minute
+
+// connection remembers the verdict on a peer's certificate, which stands
+// until the certificate expires or the bundle changes.
+type connection struct {
+	tls     *tls.Conn
+	opened  time.Time
+	maxAge  time.Duration
+	verdict atomic.Pointer[verdict]
+}
+
+type verdict struct {
+	bundle *x509bundle.Bundle
+	id     string
+	until  time.Time
+	err    error
+}
+
+type connectionKey struct{}
+
+func withConnection(ctx context.Context, c net.Conn) context.Context {
+	// The jitter keeps a client's connections to all replicas from turning over at once.
+	maxAge := connectionAge - rand.N(connectionAge/5)
+	return context.WithValue(ctx, connectionKey{}, &connection{tls: c.(*tls.Conn), opened: time.Now(), maxAge: maxAge})
+}
+
+func connectionOf(r *http.Request) *connection {
+	return r.Context().Value(connectionKey{}).(*connection)
+}
+
+// peer returns the SPIFFE ID at the other end.
+func (c *connection) peer(bundle *x509bundle.Bundle, now time.Time) (string, error) {
+	v := c.verdict.Load()
+	if v == nil || v.bundle != bundle || (v.err == nil && now.After(v.until)) {
+		id, until, err := identity.Verify(c.tls.ConnectionState().PeerCertificates, bundle)
+		v = &verdict{bundle: bundle, id: id.String(), until: until, err: err}
+		c.verdict.Store(v)
+	}
+	return v.id, v.err
+}
+
+// due reports whether the peer should move to a new connection: this one is
+// old, or has used up nine tenths of what its certificate had left.
+func (c *connection) due(now time.Time) bool {
+	v := c.verdict.Load()
+	return v.err != nil || now.Sub(c.opened) > min(c.maxAge, v.until.Sub(c.opened)/10*9)
+}

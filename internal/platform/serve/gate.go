@@ -1,0 +1,129 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/identity"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+)
+
+// call is one request that passed the gate.
+type call struct {
+	route  *route
+	conn   *connection
+	caller access.Caller
+	// file is the latest under which caller's access was found intact.
+	file    atomic.Pointer[access.File]
+	leaving chan struct{}
+	// outcome is the metric label. It starts as that of a request which
+	// Connect cannot read, and so never shows to the error mapper.
+	outcome string
+}
+
+type callKey struct{}
+
+// serveRPC decides on a request from its connection and path alone, before
+// any of its body is read.
+func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
+	growStack(0)
+	start := time.Now()
+	conn := connectionOf(r)
+	route := s.routes[r.URL.Path]
+	file := s.Access.File()
+	caller, refusal := s.admit(conn, route, file, start)
+	if conn.due(start) {
+		// Over HTTP/2 this is a graceful GOAWAY.
+		w.Header().Set("Connection", "close")
+	}
+	if refusal != nil {
+		s.refuse(w, r, route, caller, refusal)
+		return
+	}
+
+	c := &call{route: route, conn: conn, caller: caller, outcome: fault.Name(corev1.Reason_REASON_INVALID_REQUEST)}
+	c.file.Store(file)
+	ctx := access.WithCaller(context.WithValue(r.Context(), callKey{}, c), caller)
+	if route.revocable {
+		var done func()
+		ctx, done = s.open.add(ctx, c, w)
+		defer done()
+	}
+	if s.tracing != nil {
+		var end func()
+		ctx, end = s.tracing.serve(ctx, c, r.Header)
+		defer end()
+	}
+	s.metrics.inFlight.Inc()
+	defer s.metrics.finish(c, start)
+	route.handler.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// growStack gives a request's new goroutine the stack that it will need while
+// there is little to copy. Doubling it on the way costs egress 4% more CPU.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
+}
+
+// admit returns who is on a connection, if they may use a route now.
+func (s *Server) admit(conn *connection, route *route, file *access.File, now time.Time) (access.Caller, *fault.Error) {
+	id, err := conn.peer(s.Identity.Bundle(), now)
+	if err != nil {
+		return access.Caller{}, fault.New(corev1.Reason_REASON_UNAVAILABLE,
+			"the certificate that opened this connection has expired or is no longer trusted; connect again with a current one").Because(err)
+	}
+	caller, known := file.Lookup(id)
+	switch {
+	case !known:
+		return caller, fault.New(corev1.Reason_REASON_UNKNOWN_IDENTITY, "%s is not in the access file; ask an operator to add it", id)
+	case route == nil:
+		return caller, fault.New(corev1.Reason_REASON_NOT_FOUND, "the %s service has no such RPC; check the address and the client's release", s.service)
+	case !slices.Contains(route.roles, caller.Role):
+		return caller, fault.New(corev1.Reason_REASON_ROLE_DENIED, "%s has the role %s, and %s takes one of %v; use an identity with such a role", id, caller.Role, route.name, route.roles)
+	}
+	return caller, nil
+}
+
+// OnRefusal has f told of each call that is turned away for its caller's role,
+// before that caller is answered. Set it before Serve.
+func (s *Server) OnRefusal(f func(ctx context.Context, caller access.Caller, procedure string, why *fault.Error)) {
+	s.onRefusal = f
+}
+
+func (s *Server) refuse(w http.ResponseWriter, r *http.Request, route *route, caller access.Caller, refusal *fault.Error) {
+	method := "unknown"
+	if route != nil {
+		method = route.name
+	}
+	s.metrics.requests.WithLabelValues(method, fault.Name(refusal.Reason)).Inc()
+	if s.noise.Allow() {
+		s.Log.Warn("call refused", "method", method, "reason", fault.Name(refusal.Reason), "remote", r.RemoteAddr, "detail", refusal.Message)
+	}
+	if s.onRefusal != nil && refusal.Reason == corev1.Reason_REASON_ROLE_DENIED {
+		// Hanging up must not keep a caller off the record.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), checkTimeout)
+		defer cancel()
+		s.onRefusal(ctx, caller, r.URL.Path, refusal)
+	}
+	var answer *connect.Error
+	switch refusal.Reason {
+	case corev1.Reason_REASON_UNAVAILABLE:
+		answer = refusal.With(identity.Unstarted, "true").Connect()
+	case corev1.Reason_REASON_NOT_FOUND:
+		answer = connect.NewError(connect.CodeUnimplemented, errors.New(refusal.Message))
+	default:
+		answer = refusal.Connect()
+	}
+	_ = connect.NewErrorWriter().Write(w, r, answer) // It fails only if the caller has gone.
+}
