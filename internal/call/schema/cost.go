@@ -171,19 +171,19 @@ func (m *meter) visit(sub *jsonschema.Schema, value any, depth, chain int) {
 	m.left -= p.fixed + 4*depth + chain/2
 	switch v := value.(type) {
 	case string:
-		if !p.admits("string") {
+		if !p.allowsType("string") {
 			return
 		}
 		m.left -= (len(v)+1)*p.perByte + len(v)/8
 	case json.Number:
 		m.left -= (p.numbers + 1) * (weight(v) - numberUnits/2)
 	case []any:
-		if m.left -= 4 * len(v); !p.admits("array") {
+		if m.left -= 4 * len(v); !p.allowsType("array") {
 			return
 		}
 		m.visitItems(&p, v, depth)
 	case map[string]any:
-		if m.left -= 8 * len(v); !p.admits("object") {
+		if m.left -= 8 * len(v); !p.allowsType("object") {
 			return
 		}
 		m.visitMembers(sub, &p, v, depth)
@@ -193,8 +193,10 @@ func (m *meter) visit(sub *jsonschema.Schema, value any, depth, chain int) {
 	}
 }
 
-// admits is false when the validator would stop at the type.
-func (p *price) admits(name string) bool { return len(p.types) == 0 || slices.Contains(p.types, name) }
+// allowsType is false when the validator would stop at the type.
+func (p *price) allowsType(name string) bool {
+	return len(p.types) == 0 || slices.Contains(p.types, name)
+}
 
 func (m *meter) visitItems(p *price, items []any, depth int) {
 	if p.unique {

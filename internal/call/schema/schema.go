@@ -32,7 +32,7 @@ type Schema struct {
 
 // Compile checks and compiles a schema. One without $schema is 2020-12.
 func Compile(schemaJSON []byte) (*Schema, error) {
-	doc, found, err := admit(schemaJSON)
+	doc, found, err := parseWithinLimits(schemaJSON)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +65,11 @@ func Compile(schemaJSON []byte) (*Schema, error) {
 // CheckLimits makes the checks of Compile that concern size, dialect and
 // references, in a small part of its time.
 func CheckLimits(schemaJSON []byte) error {
-	_, _, err := admit(schemaJSON)
+	_, _, err := parseWithinLimits(schemaJSON)
 	return err
 }
 
-func admit(schemaJSON []byte) (any, *findings, error) {
+func parseWithinLimits(schemaJSON []byte) (any, *findings, error) {
 	if len(schemaJSON) > MaxBytes {
 		return nil, nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(schemaJSON), MaxBytes)
 	}

@@ -127,8 +127,10 @@ func (s *Service) list(ctx context.Context, endpoint *upstream.Endpoint, maxByte
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if problem := judge(t, len(tools)); problem == "" {
-			tools = append(tools, &egressv1.DiscoveredTool{Name: t.Name, Title: t.Title, Description: t.Description, InputSchemaJson: string(t.InputSchema)})
+		if problem := whyRefused(t, len(tools)); problem == "" {
+			tools = append(tools, &egressv1.DiscoveredTool{
+				Name: t.Name, Title: t.Title, Description: t.Description, InputSchemaJson: string(t.InputSchema), ReadOnlyHint: t.ReadOnlyHint,
+			})
 		} else if len(refused) < maxRefused {
 			refused = append(refused, &egressv1.RefusedTool{Name: fmt.Sprintf("%.*s", toolrule.MaxNameBytes, t.Name), Message: fmt.Sprintf("%.400s", problem)})
 		}
@@ -140,8 +142,8 @@ func (s *Service) list(ctx context.Context, endpoint *upstream.Endpoint, maxByte
 	return nil
 }
 
-// judge says why a tool cannot be imported or called, or returns "".
-func judge(t mcp.Tool, accepted int) string {
+// whyRefused says why a tool cannot be imported or called, or returns "".
+func whyRefused(t mcp.Tool, accepted int) string {
 	if t.Unusable != "" {
 		return t.Unusable
 	}

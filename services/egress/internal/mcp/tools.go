@@ -25,6 +25,8 @@ type Tool struct {
 	Title       string
 	Description string
 	InputSchema jsontext.Value
+	// ReadOnlyHint is the server's own claim that the tool changes nothing.
+	ReadOnlyHint bool
 	// Unusable says why Lumen cannot call the tool; empty if it can.
 	Unusable string
 }
@@ -97,6 +99,7 @@ func (s *Session) tool(entry jsontext.Value) Tool {
 		Title       string         `json:"title"`
 		Description string         `json:"description"`
 		InputSchema jsontext.Value `json:"inputSchema"`
+		Annotations jsontext.Value `json:"annotations"`
 		Execution   struct {
 			TaskSupport string `json:"taskSupport"`
 		} `json:"execution"`
@@ -109,6 +112,10 @@ func (s *Session) tool(entry jsontext.Value) Tool {
 		return Tool{Name: named.Name, Unusable: "its entry in the listing has a field of the wrong type"}
 	}
 	t := Tool{Name: listed.Name, Title: listed.Title, Description: listed.Description, InputSchema: listed.InputSchema}
+	var hints struct {
+		ReadOnly bool `json:"readOnlyHint"`
+	}
+	t.ReadOnlyHint = decode(listed.Annotations, &hints) == nil && hints.ReadOnly
 	if t.InputSchema.Kind() != '{' {
 		t.Unusable = "its inputSchema is not an object"
 	} else if listed.Execution.TaskSupport == "required" {

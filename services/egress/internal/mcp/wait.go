@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/lumen/lumen/internal/call/guard"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/egress/internal/sse"
@@ -63,9 +64,7 @@ func (w *wait) resumable(err error) bool {
 
 func (w *wait) resume(ctx context.Context) (*message, error) {
 	s := w.session
-	select {
-	case <-time.After(cmp.Or(w.position.Retry, defaultRetry)):
-	case <-ctx.Done():
+	if !backoff.Sleep(ctx, cmp.Or(w.position.Retry, defaultRetry)) {
 		return nil, guard.Interrupted(ctx, "waiting to resume the stream of "+s.endpoint.Host())
 	}
 	req := s.newRequest(http.MethodGet, nil)

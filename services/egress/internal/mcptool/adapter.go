@@ -20,7 +20,7 @@ import (
 type Settings struct {
 	// Handshake bounds all that precedes a call: connecting, initialize and the listing.
 	Handshake time.Duration
-	// DriftTTL is how long one listing vouches for a session's tools.
+	// DriftTTL is how long one listing stands for a session's tools.
 	DriftTTL time.Duration
 	// SessionIdle is how long an unused session is kept.
 	SessionIdle time.Duration
@@ -66,7 +66,7 @@ type request struct {
 	adapter *Adapter
 	call    *dispatch.Call
 	link    *upstream.Link
-	slot    *slot
+	entry   *entry
 	session *session
 }
 
@@ -76,13 +76,13 @@ func (r *request) key() key {
 }
 
 func (r *request) Warm() bool {
-	if r.slot = r.adapter.table.find(r.key()); r.slot == nil {
+	if r.entry = r.adapter.table.find(r.key()); r.entry == nil {
 		return false
 	}
-	if r.session = r.slot.hold(); r.session == nil {
+	if r.session = r.entry.hold(); r.session == nil {
 		return false
 	}
-	v, ok := r.session.vouches(r.call, time.Now(), r.adapter.settings.DriftTTL)
+	v, ok := r.session.currentComparison(r.call, time.Now(), r.adapter.settings.DriftTTL)
 	return ok && r.refusal(v) == nil && r.link.Warm()
 }
 
@@ -92,7 +92,7 @@ func (r *request) Connect(ctx context.Context) error {
 	if err := r.link.Admit(); err != nil {
 		return err
 	}
-	r.slot = r.adapter.table.open(r.key())
+	r.entry = r.adapter.table.open(r.key())
 	limit := r.adapter.settings.Handshake
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT,
 		"%s did not open a session and list its tools within %s (--handshake-timeout); nothing was sent, so repeat the call with its key", r.link.Host(), limit))
@@ -108,7 +108,7 @@ func (r *request) Connect(ctx context.Context) error {
 }
 
 // refusal tells the agent nothing that the server wrote since the review.
-func (r *request) refusal(v *verdict) *fault.Error {
+func (r *request) refusal(v *comparison) *fault.Error {
 	if v.drift.Refuses() {
 		change := "has changed the input schema of"
 		if v.print == (drift.Print{}) {
@@ -133,11 +133,11 @@ func (r *request) Send(ctx context.Context, _ dispatch.Grant) dispatch.Outcome {
 	case corev1.Reason_REASON_UNSPECIFIED:
 		r.session.heard()
 	case corev1.Reason_REASON_SESSION_EXPIRED:
-		r.slot.retire(r.session)
+		r.entry.retire(r.session)
 	case corev1.Reason_REASON_CANCELLED, corev1.Reason_REASON_RATE_LIMITED:
 	default:
 		// Some servers answer 400 for a forgotten session, or an error for a changed tool.
-		r.session.doubt()
+		r.session.expireListing()
 	}
 	return mcp.Outcome(result, err)
 }
@@ -147,8 +147,8 @@ func (r *request) Close() {
 	if r.session != nil {
 		r.session.release()
 	}
-	if r.slot != nil {
-		r.adapter.table.leave(r.slot)
+	if r.entry != nil {
+		r.adapter.table.leave(r.entry)
 	}
-	r.session, r.slot = nil, nil
+	r.session, r.entry = nil, nil
 }

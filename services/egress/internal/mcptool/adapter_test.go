@@ -114,11 +114,11 @@ func (r *rig) want(t testing.TB, name string, warm bool, seen string) {
 	}
 }
 
-// only returns the rig's one slot.
-func (r *rig) only() *slot {
+// only returns the rig's one entry.
+func (r *rig) only() *entry {
 	r.table.mu.Lock()
 	defer r.table.mu.Unlock()
-	for _, s := range r.table.slots {
+	for _, s := range r.table.entries {
 		return s
 	}
 	return nil
@@ -183,9 +183,9 @@ func TestACallWaitsUntilItsToolsDriftIsOnRecord(t *testing.T) {
 func TestARetiredSessionOutlivesItsCalls(t *testing.T) {
 	r := newRig(t)
 	r.inCall = func() {
-		slot := r.only()
-		s := slot.hold()
-		slot.retire(s)
+		entry := r.only()
+		s := entry.hold()
+		entry.retire(s)
 		s.release()
 		r.client.Wait()
 		if slices.Contains(strings.Fields(r.since()), http.MethodDelete) {

@@ -13,8 +13,8 @@ import (
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 )
 
-// verdict is what one state of a live tool means for calls of the frozen one.
-type verdict struct {
+// comparison is what one state of a live tool means for calls of the frozen one.
+type comparison struct {
 	print    drift.Print
 	drift    drift.Drift
 	unusable string
@@ -22,7 +22,7 @@ type verdict struct {
 	at       time.Time
 }
 
-func (v *verdict) refuses() bool { return v.drift.Refuses() || v.unusable != "" }
+func (v *comparison) refuses() bool { return v.drift.Refuses() || v.unusable != "" }
 
 // nameKey has a fixed size, whatever a server calls its tools.
 type nameKey [sha256.Size]byte
@@ -30,21 +30,21 @@ type nameKey [sha256.Size]byte
 func keyOf(name string) nameKey { return sha256.Sum256([]byte(name)) }
 
 // session is an MCP session and what its last listing said. It ends when its
-// slot and every call that holds it have let go.
+// entry and every call that holds it have let go.
 type session struct {
 	*mcp.Session
-	holders atomic.Int32
+	refs atomic.Int32
 
-	mu       sync.Mutex
-	listed   time.Time // zero when the listing is in doubt
-	answered time.Time
-	changes  uint64 // Session.Changes as of the listing
-	prints   map[nameKey]drift.Print
-	verdicts map[string]*verdict // by definition digest
+	mu          sync.Mutex
+	listed      time.Time // zero when the listing has expired
+	answered    time.Time
+	changes     uint64 // Session.Changes as of the listing
+	prints      map[nameKey]drift.Print
+	comparisons map[string]*comparison // by definition digest
 }
 
 func (s *session) release() {
-	if s.holders.Add(-1) == 0 {
+	if s.refs.Add(-1) == 0 {
 		s.Close()
 	}
 }
@@ -74,18 +74,18 @@ func (s *session) lists(name string, want drift.Print, at time.Time, ttl time.Du
 	return fresh && s.prints[keyOf(name)] == want
 }
 
-// vouches returns the verdict on a call's tool, if it holds at the given time.
-func (s *session) vouches(call *dispatch.Call, at time.Time, ttl time.Duration) (*verdict, bool) {
+// currentComparison returns the comparison of a call's tool, if it holds at the given time.
+func (s *session) currentComparison(call *dispatch.Call, at time.Time, ttl time.Duration) (*comparison, bool) {
 	s.mu.Lock()
-	v := s.verdicts[call.DefinitionDigest]
+	v := s.comparisons[call.DefinitionDigest]
 	s.mu.Unlock()
 	return v, v != nil && s.lists(call.Definition.Name, v.print, at, ttl)
 }
 
-func (s *session) decide(call *dispatch.Call, v *verdict) {
+func (s *session) remember(call *dispatch.Call, v *comparison) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.verdicts[call.DefinitionDigest] = v
+	s.comparisons[call.DefinitionDigest] = v
 }
 
 func (s *session) heard() {
@@ -94,8 +94,8 @@ func (s *session) heard() {
 	s.answered = time.Now()
 }
 
-// doubt makes the next call list the tools first.
-func (s *session) doubt() {
+// expireListing makes the next call list the tools first.
+func (s *session) expireListing() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listed = time.Time{}

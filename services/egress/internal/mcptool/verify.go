@@ -12,38 +12,38 @@ import (
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 )
 
-// verify leaves r with a live session, and returns a current verdict on its
+// verify leaves r with a live session, and returns a current comparison of its
 // tool. Callers take turns, so one of them does the work and the rest find it done.
-func (r *request) verify(ctx context.Context) (*verdict, error) {
+func (r *request) verify(ctx context.Context) (*comparison, error) {
 	arrived := time.Now()
 	select {
-	case r.slot.turn <- struct{}{}:
-		defer func() { <-r.slot.turn }()
+	case r.entry.turn <- struct{}{}:
+		defer func() { <-r.entry.turn }()
 	case <-ctx.Done():
 		return nil, guard.Interrupted(ctx, "waiting for the session with "+r.link.Host())
 	}
-	if r.slot.failedAt.After(arrived) {
-		return nil, r.slot.failure
+	if r.entry.failedAt.After(arrived) {
+		return nil, r.entry.failure
 	}
 	ttl := r.adapter.settings.DriftTTL
-	if r.session = r.slot.hold(); r.session != nil {
+	if r.session = r.entry.hold(); r.session != nil {
 		// A refusal is final, so it rests only on a listing made for this call.
-		if v, ok := r.session.vouches(r.call, arrived, ttl); ok && (!v.refuses() || v.at.After(arrived)) {
+		if v, ok := r.session.currentComparison(r.call, arrived, ttl); ok && (!v.refuses() || v.at.After(arrived)) {
 			return v, nil
 		}
 		if reviewed := drift.Reviewed(r.call.Definition); r.session.lists(r.call.Definition.Name, reviewed, arrived, ttl) {
-			return r.conclude(ctx, &verdict{print: reviewed})
+			return r.conclude(ctx, &comparison{print: reviewed})
 		}
 	}
 	tools, err := r.list(ctx)
 	if err != nil {
 		if ctx.Err() == nil {
-			r.slot.failure, r.slot.failedAt = err, time.Now()
+			r.entry.failure, r.entry.failedAt = err, time.Now()
 		}
 		return nil, err
 	}
 	var live *mcp.Tool
-	v := &verdict{}
+	v := &comparison{}
 	if i := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == r.call.Definition.Name }); i >= 0 {
 		live, v.unusable = &tools[i], tools[i].Unusable
 	}
@@ -51,8 +51,8 @@ func (r *request) verify(ctx context.Context) (*verdict, error) {
 	return r.conclude(ctx, v)
 }
 
-// conclude keeps a verdict once policy has it on record.
-func (r *request) conclude(ctx context.Context, v *verdict) (*verdict, error) {
+// conclude keeps a comparison once policy has it on record.
+func (r *request) conclude(ctx context.Context, v *comparison) (*comparison, error) {
 	if err := r.adapter.reporter.Report(ctx, r.call, v.drift); err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (r *request) conclude(ctx context.Context, v *verdict) (*verdict, error) {
 		v.mirrored, _ = r.session.Mirrored(r.call.Definition.InputSchema)
 	}
 	v.at = time.Now()
-	r.session.decide(r.call, v)
+	r.session.remember(r.call, v)
 	return v, nil
 }
 
@@ -73,7 +73,7 @@ func (r *request) list(ctx context.Context) ([]mcp.Tool, error) {
 		if err == nil || ctx.Err() != nil || fault.ReasonOf(err) == corev1.Reason_REASON_RATE_LIMITED {
 			return tools, err
 		}
-		r.slot.retire(r.session)
+		r.entry.retire(r.session)
 		r.session.release()
 		r.session = nil
 	}
@@ -81,6 +81,6 @@ func (r *request) list(ctx context.Context) ([]mcp.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.session = r.slot.install(opened)
+	r.session = r.entry.install(opened)
 	return r.session.list(ctx)
 }

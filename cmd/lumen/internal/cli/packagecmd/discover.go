@@ -134,11 +134,18 @@ func (d *discoverer) print(a *app.App, result discovered) {
 			continue
 		}
 		a.Printf("%s: %s (MCP %s)\n", s.GetName(), a.Paint(app.Good, count(len(s.GetTools()), "tool")), s.GetProtocolVersion())
-		var names []string
+		var names, readOnly []string
 		for _, t := range s.GetTools() {
 			names = append(names, t.GetName())
+			if t.GetReadOnlyHint() {
+				readOnly = append(readOnly, t.GetName())
+			}
 		}
 		printNames(a, "  ", names)
+		if len(readOnly) > 0 {
+			a.Printf("  The server says that these only read. A reviewer who agrees can enable them with --read-only:\n")
+			printNames(a, "    ", readOnly)
+		}
 		for _, t := range s.GetRefusedTools() {
 			a.Printf("  %s %s: %s\n", a.Paint(app.Notice, "refused"), t.GetName(), t.GetMessage())
 		}

@@ -372,8 +372,11 @@ type DiscoveredTool struct {
 	Description string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
 	// The JSON Schema of its arguments.
 	InputSchemaJson string `protobuf:"bytes,4,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The server says that the tool changes nothing. It is a suggestion to the
+	// reviewer, and no part of a report or a definition.
+	ReadOnlyHint  bool `protobuf:"varint,5,opt,name=read_only_hint,json=readOnlyHint,proto3" json:"read_only_hint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DiscoveredTool) Reset() {
@@ -432,6 +435,13 @@ func (x *DiscoveredTool) GetInputSchemaJson() string {
 		return x.InputSchemaJson
 	}
 	return ""
+}
+
+func (x *DiscoveredTool) GetReadOnlyHint() bool {
+	if x != nil {
+		return x.ReadOnlyHint
+	}
+	return false
 }
 
 // RefusedTool is a listed tool that Lumen cannot import.
@@ -512,12 +522,13 @@ const file_lumen_egress_v1_egress_proto_rawDesc = "" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12)\n" +
 	"\x10protocol_version\x18\x04 \x01(\tR\x0fprotocolVersion\x125\n" +
 	"\x05tools\x18\x05 \x03(\v2\x1f.lumen.egress.v1.DiscoveredToolR\x05tools\x12A\n" +
-	"\rrefused_tools\x18\x06 \x03(\v2\x1c.lumen.egress.v1.RefusedToolR\frefusedTools\"\x88\x01\n" +
+	"\rrefused_tools\x18\x06 \x03(\v2\x1c.lumen.egress.v1.RefusedToolR\frefusedTools\"\xae\x01\n" +
 	"\x0eDiscoveredTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
 	"\vdescription\x18\x03 \x01(\tR\vdescription\x12*\n" +
-	"\x11input_schema_json\x18\x04 \x01(\tR\x0finputSchemaJson\";\n" +
+	"\x11input_schema_json\x18\x04 \x01(\tR\x0finputSchemaJson\x12$\n" +
+	"\x0eread_only_hint\x18\x05 \x01(\bR\freadOnlyHint\";\n" +
 	"\vRefusedTool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage2\xc5\x01\n" +
