@@ -59,8 +59,8 @@ func (s *shell) get(kinds string) objects {
 	return list.Items
 }
 
-// admit has the API server judge the pod that a controller would make of a template.
-func (s *shell) admit(o object) {
+// tryPod has the API server judge the pod that a controller would make of a template.
+func (s *shell) tryPod(o object) {
 	spec := s.run("kubectl", "get", o.Kind, o.Metadata.Name, "--output", "jsonpath={.spec.template.spec}")
 	pod := write(s.path("pod.json"), `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"trial"},"spec":`+spec+`}`)
 	s.run("kubectl", "create", "--dry-run=server", "--warnings-as-errors", "--filename", pod)

@@ -28,7 +28,7 @@ github: {caConfigMap: github-ca, baseURL: "`+s.github.URL()+`"}
 	var migrated []string
 	migrate := func(job object) {
 		s.get("networkpolicies").named(t, "NetworkPolicy", job.Metadata.Name)
-		s.admit(job)
+		s.tryPod(job)
 		s.node.complete(s.containerOf(job))
 		migrated = append(migrated, job.Metadata.Name)
 	}
@@ -41,7 +41,7 @@ github: {caConfigMap: github-ca, baseURL: "`+s.github.URL()+`"}
 	deployments := s.get("deployments")
 	addresses := s.resolveServices(deployments)
 	for _, d := range deployments {
-		s.admit(d)
+		s.tryPod(d)
 		background(t, s.node.command(s.containerOf(d)))
 	}
 	s.use(addresses)

@@ -41,7 +41,7 @@ func TestPKIFilesRunAServiceAndLetPeopleIn(t *testing.T) {
 		return must(tls.LoadX509KeyPair(u.pki("catalog/tls.crt"), u.pki("catalog/tls.key")))
 	}
 	before := load().Leaf
-	must(0, os.Remove(u.pki("first/tls.key"))) // as once its holder has it
+	must(0, os.Remove(u.pki("first/tls.key"))) // as once its owner has it
 	u.want(0, "people/first", "pki", "renew", "--days", "7")
 	after := load().Leaf
 	if slices.Equal(before.RawSubjectPublicKeyInfo, after.RawSubjectPublicKeyInfo) || time.Until(after.NotAfter).Round(time.Hour) != 7*24*time.Hour ||

@@ -23,26 +23,26 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// shake connects two configurations over loopback and returns both verdicts.
+// shake connects two configurations over loopback and returns what either refused.
 func shake(t *testing.T, client, server *tls.Config) error {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	defer listener.Close()
-	verdict := make(chan error, 1)
+	served := make(chan error, 1)
 	go func() {
 		conn, err := listener.Accept()
 		if err == nil {
 			defer conn.Close()
 			err = tls.Server(conn, server).Handshake()
 		}
-		verdict <- err
+		served <- err
 	}()
 	conn, err := tls.Dial("tcp", listener.Addr().String(), client)
 	if err == nil {
 		defer conn.Close()
 	}
-	return errors.Join(err, <-verdict)
+	return errors.Join(err, <-served)
 }
 
 func toPolicy(t *testing.T, source *identity.Source) *tls.Config {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"google.golang.org/grpc/resolver"
+
+	"github.com/lumen/lumen/internal/platform/backoff"
 )
 
 const (
@@ -66,9 +68,7 @@ func (w *watcher) run(ctx context.Context, r replicas, conn resolver.ClientConn)
 		} else if conn.UpdateState(state) != nil {
 			w.ResolveNow(resolver.ResolveNowOptions{})
 		}
-		select {
-		case <-time.After(lookupPause):
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, lookupPause) {
 			return
 		}
 		select {

@@ -2,7 +2,6 @@ package identity
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/lumen/lumen/internal/platform/backoff"
 )
 
 // gRPC's own retry policy does not serve here. It cannot tell a Lumen service
@@ -25,33 +26,51 @@ import (
 // a call away before any handler saw it.
 const Unstarted = "unstarted"
 
-// The pauses double, and add up to about three seconds.
+// With these, a call is given up after about three seconds.
 const (
-	retries    = 7
-	firstPause = 25 * time.Millisecond
+	retries      = 7
+	firstPause   = 32 * time.Millisecond
+	longestPause = 2 * time.Second
 )
 
 type once struct{ grpc.EmptyCallOption }
 
-// Once makes a call report its first failure, as a probe should.
+// Once makes a call report its first failure. It is for a probe, and for a
+// caller that repeats the call itself, whose tries would otherwise multiply.
 func Once() grpc.CallOption { return once{} }
 
-func retryUnary(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	for try := 0; ; try++ {
+func retryUnary(
+	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker,
+	options ...grpc.CallOption,
+) error {
+	return retry(ctx, method, options, func() (bool, error) {
 		var reached peer.Peer
 		err := invoke(ctx, method, request, reply, conn, append(slices.Clip(options), grpc.Peer(&reached))...)
-		if err == nil || !repeatable(method, reached.Addr != nil, err) || !pause(ctx, try, options) {
-			return err
-		}
-	}
+		return reached.Addr != nil, err
+	})
 }
 
 // retryStream repeats only the opening of a stream, before which nothing is sent.
-func retryStream(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
-	for try := 0; ; try++ {
-		stream, err := open(ctx, desc, conn, method, options...)
-		if err == nil || !repeatable(method, false, err) || !pause(ctx, try, options) {
-			return stream, err
+func retryStream(
+	ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer,
+	options ...grpc.CallOption,
+) (stream grpc.ClientStream, err error) {
+	err = retry(ctx, method, options, func() (_ bool, err error) {
+		stream, err = open(ctx, desc, conn, method, options...)
+		return false, err
+	})
+	return stream, err
+}
+
+func retry(ctx context.Context, method string, options []grpc.CallOption, try func() (sent bool, err error)) error {
+	left := retries
+	if slices.ContainsFunc(options, func(o grpc.CallOption) bool { _, ok := o.(once); return ok }) {
+		left = 0
+	}
+	for pause := (backoff.Backoff{First: firstPause, Max: longestPause}); ; left-- {
+		sent, err := try()
+		if err == nil || left == 0 || !repeatable(method, sent, err) || !pause.Wait(ctx) {
+			return err
 		}
 	}
 }
@@ -80,18 +99,4 @@ func idempotent(method string) bool {
 	}
 	options, _ := descriptor.Options().(*descriptorpb.MethodOptions)
 	return options.GetIdempotencyLevel() != descriptorpb.MethodOptions_IDEMPOTENCY_UNKNOWN
-}
-
-// pause waits before the next try, and reports whether there is to be one.
-func pause(ctx context.Context, try int, options []grpc.CallOption) bool {
-	if try == retries || slices.ContainsFunc(options, func(o grpc.CallOption) bool { _, ok := o.(once); return ok }) {
-		return false
-	}
-	mean := firstPause << try
-	select {
-	case <-time.After(mean*3/4 + rand.N(mean/2)):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -18,16 +18,16 @@ import (
 // connects again looks up new replicas and shows its newest certificate.
 const connectionAge = 5 * time.Minute
 
-// connection remembers the verdict on a peer's certificate, which stands
+// connection remembers the check of a peer's certificate, which stands
 // until the certificate expires or the bundle changes.
 type connection struct {
 	tls     *tls.Conn
 	opened  time.Time
 	maxAge  time.Duration
-	verdict atomic.Pointer[verdict]
+	checked atomic.Pointer[certificateCheck]
 }
 
-type verdict struct {
+type certificateCheck struct {
 	bundle *x509bundle.Bundle
 	id     string
 	until  time.Time
@@ -48,18 +48,18 @@ func connectionOf(r *http.Request) *connection {
 
 // peer returns the SPIFFE ID at the other end.
 func (c *connection) peer(bundle *x509bundle.Bundle, now time.Time) (string, error) {
-	v := c.verdict.Load()
+	v := c.checked.Load()
 	if v == nil || v.bundle != bundle || (v.err == nil && now.After(v.until)) {
 		id, until, err := identity.Verify(c.tls.ConnectionState().PeerCertificates, bundle)
-		v = &verdict{bundle: bundle, id: id.String(), until: until, err: err}
-		c.verdict.Store(v)
+		v = &certificateCheck{bundle: bundle, id: id.String(), until: until, err: err}
+		c.checked.Store(v)
 	}
 	return v.id, v.err
 }
 
-// due reports whether the peer should move to a new connection: this one is
+// dueForRenewal reports whether the peer should move to a new connection: this one is
 // old, or has used up nine tenths of what its certificate had left.
-func (c *connection) due(now time.Time) bool {
-	v := c.verdict.Load()
+func (c *connection) dueForRenewal(now time.Time) bool {
+	v := c.checked.Load()
 	return v.err != nil || now.Sub(c.opened) > min(c.maxAge, v.until.Sub(c.opened)/10*9)
 }

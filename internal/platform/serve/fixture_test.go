@@ -132,12 +132,14 @@ func (f *fixture) start(unary func(context.Context) error) *fixture {
 
 func succeed(context.Context) error { return nil }
 
-// holder is a handler that waits to be released.
-type holder struct{ entered, release chan struct{} }
+// blockedHandler waits to be released.
+type blockedHandler struct{ entered, release chan struct{} }
 
-func newHolder() holder { return holder{make(chan struct{}, 5000), make(chan struct{})} }
+func newBlockedHandler() blockedHandler {
+	return blockedHandler{make(chan struct{}, 5000), make(chan struct{})}
+}
 
-func (h holder) hold(ctx context.Context) error {
+func (h blockedHandler) hold(ctx context.Context) error {
 	h.entered <- struct{}{}
 	select {
 	case <-h.release:

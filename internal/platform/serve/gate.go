@@ -34,13 +34,12 @@ type callKey struct{}
 // serveRPC decides on a request from its connection and path alone, before
 // any of its body is read.
 func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
-	growStack(0)
 	start := time.Now()
 	conn := connectionOf(r)
 	route := s.routes[r.URL.Path]
 	file := s.Access.File()
-	caller, refusal := s.admit(conn, route, file, start)
-	if conn.due(start) {
+	caller, refusal := s.authorize(conn, route, file, start)
+	if conn.dueForRenewal(start) {
 		// Over HTTP/2 this is a graceful GOAWAY.
 		w.Header().Set("Connection", "close")
 	}
@@ -67,17 +66,8 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 	route.handler.ServeHTTP(w, r.WithContext(ctx))
 }
 
-// growStack gives a request's new goroutine the stack that it will need while
-// there is little to copy. Doubling it on the way costs egress 4% more CPU.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [10 << 10]byte
-	return frame[i]
-}
-
-// admit returns who is on a connection, if they may use a route now.
-func (s *Server) admit(conn *connection, route *route, file *access.File, now time.Time) (access.Caller, *fault.Error) {
+// authorize returns who is on a connection, if they may use a route now.
+func (s *Server) authorize(conn *connection, route *route, file *access.File, now time.Time) (access.Caller, *fault.Error) {
 	id, err := conn.peer(s.Identity.Bundle(), now)
 	if err != nil {
 		return access.Caller{}, fault.New(corev1.Reason_REASON_UNAVAILABLE,

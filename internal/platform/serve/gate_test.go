@@ -67,7 +67,7 @@ func TestAPathOutsideTheTableReachesNoHandlerAndMakesNoLabel(t *testing.T) {
 }
 
 func TestRemovedAccessEndsStreamsAndLetsACommandFinish(t *testing.T) {
-	h := newHolder()
+	h := newBlockedHandler()
 	f := open(t).start(h.hold)
 	conn := f.as("egress")
 	deaf, listening := f.exchange(conn), f.watch(conn)
@@ -88,7 +88,7 @@ func TestRemovedAccessEndsStreamsAndLetsACommandFinish(t *testing.T) {
 }
 
 func TestLosingAWorkspaceEndsALongReadAndOthersChangesDoNot(t *testing.T) {
-	h := newHolder()
+	h := newBlockedHandler()
 	f := open(t).start(h.hold)
 	bystander := f.exchange(f.as("egress"))
 	client := policyv1.NewAttemptServiceClient(f.as("worker"))
@@ -162,7 +162,7 @@ func TestABadAccessFileKeepsTheLastGoodOneAndIsReported(t *testing.T) {
 	}
 }
 
-func BenchmarkAdmittedCall(b *testing.B) {
+func BenchmarkAnAuthorizedCall(b *testing.B) {
 	f := open(b).start(succeed)
 	conn := f.as("egress")
 	b.ReportAllocs()

@@ -50,7 +50,7 @@ func newMetrics(service string, id *identity.Source) *metrics {
 			Name: "lumen_rpc_requests_total", Help: "RPCs answered, by method and by OK or the reason of the error.",
 		}, []string{"method", "reason"}),
 		duration: auto.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "lumen_rpc_duration_seconds", Help: "How long admitted RPCs took.",
+			Name: "lumen_rpc_duration_seconds", Help: "How long RPCs that passed the gate took.",
 			Buckets: []float64{.001, .0025, .005, .01, .025, .1, .25, 1, 5, 30},
 		}, []string{"method"}),
 		inFlight: auto.NewGauge(prometheus.GaugeOpts{Name: "lumen_rpc_in_flight", Help: "RPCs being served, open streams included."}),

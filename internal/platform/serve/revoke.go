@@ -74,16 +74,16 @@ func (s *Server) reviewOpenCalls() {
 		if why != nil {
 			open.end(why, now)
 			delete(s.open.calls, c)
-		} else if (draining || c.conn.due(now)) && !closed(c.leaving) {
+		} else if (draining || c.conn.dueForRenewal(now)) && !closed(c.leaving) {
 			close(c.leaving)
 		}
 	}
 }
 
-// review says why a call that was admitted may no longer go on, or nil.
+// review says why a call that passed the gate may no longer go on, or nil.
 func (s *Server) review(c *call, now time.Time) *fault.Error {
 	file := s.Access.File()
-	caller, refusal := s.admit(c.conn, c.route, file, now)
+	caller, refusal := s.authorize(c.conn, c.route, file, now)
 	if refusal != nil || file == c.file.Load() {
 		return refusal
 	}

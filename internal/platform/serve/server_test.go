@@ -73,7 +73,7 @@ func TestMessagesAreBounded(t *testing.T) {
 
 func TestOneConnectionCarriesThousandsOfCallsAndLogsNone(t *testing.T) {
 	const calls = 2000
-	h := newHolder()
+	h := newBlockedHandler()
 	f := open(t).start(h.hold)
 	conn := f.as("egress")
 	var group errgroup.Group
@@ -120,7 +120,7 @@ func TestReadinessFollowsDependenciesAndLivenessDoesNot(t *testing.T) {
 }
 
 func TestDrainingFailsReadinessEndsStreamsAndFinishesCalls(t *testing.T) {
-	h := newHolder()
+	h := newBlockedHandler()
 	f := open(t).start(h.hold)
 	conn := f.as("egress")
 	watch := f.watch(conn)
@@ -176,7 +176,7 @@ func TestAConnectionThatIsStillShakingHandsDoesNotHoldUpTheDrain(t *testing.T) {
 }
 
 func TestACallThatOutlastsTheDrainIsCutOff(t *testing.T) {
-	h := newHolder()
+	h := newBlockedHandler()
 	f := open(t, func(c *serve.Config) { c.DrainTimeout = 50 * time.Millisecond }).start(h.hold)
 	conn := f.as("egress")
 	command := inBackground(func() error { return f.command(conn) })

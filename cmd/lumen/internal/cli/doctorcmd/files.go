@@ -73,7 +73,7 @@ func checkBundle(source *identity.Source, path string, now time.Time) finding {
 	}
 	switch {
 	case err != nil:
-		return warn(subject, "%s does not vouch for this context's own certificate (%v); check that the certificate's file holds its intermediates, and that both are current", path, err)
+		return warn(subject, "%s does not verify this context's own certificate (%v); check that the certificate's file holds its intermediates, and that both are current", path, err)
 	case renewalDue(last, now):
 		return warn(subject, "the last authority in %s expires at %s; add its successor to every bundle", path, stamp(last.NotAfter))
 	}

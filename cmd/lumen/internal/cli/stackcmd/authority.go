@@ -79,7 +79,7 @@ func (au *authority) issue(c issued, lifetime time.Duration) (issued, error) {
 	return c, pair.Write(files.Cert, files.Key)
 }
 
-// read describes the certificate that a name has now. Its key may have left with its holder.
+// read describes the certificate that a name has now. Its key may have left with its owner.
 func (au *authority) read(name string) (issued, error) {
 	path := au.files(name).Cert
 	text, err := os.ReadFile(path)
@@ -92,7 +92,7 @@ func (au *authority) read(name string) (issued, error) {
 	if block == nil {
 		return issued{}, fmt.Errorf("%s holds no PEM certificate; move its folder away", path)
 	}
-	// Renewing a stranger's certificate would vouch for whatever it claims.
+	// Renewing a stranger's certificate would certify whatever it claims.
 	leaf, err := x509.ParseCertificate(block.Bytes)
 	if err != nil || len(leaf.URIs) != 1 || leaf.CheckSignatureFrom(au.ca.Leaf) != nil {
 		return issued{}, fmt.Errorf("%s was not issued by this CA; move its folder away", path)

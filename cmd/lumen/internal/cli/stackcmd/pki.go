@@ -156,7 +156,7 @@ func (s *pkiSettings) issueCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cert, err := au.admit(args[0], entry, s.lifetime())
+			cert, err := au.addIdentity(args[0], entry, s.lifetime())
 			if err != nil {
 				return err
 			}
@@ -166,7 +166,7 @@ func (s *pkiSettings) issueCommand() *cobra.Command {
 			return s.report([]issued{cert}, func() {
 				s.Printf("\nAdded to %s; the services need the new file.\n", au.path("access.yaml"))
 				files := au.files(cert.Name)
-				s.NextForOthers("its holder makes a context", "context", "set", cert.Name, "--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle,
+				s.NextForOthers("its owner makes a context", "context", "set", cert.Name, "--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle,
 					"--catalog", "HOST:7401", "--policy", "HOST:7402", "--egress", "HOST:7403", "--github", "HOST:7404")
 			})
 		},
@@ -177,8 +177,8 @@ func (s *pkiSettings) issueCommand() *cobra.Command {
 	return cmd
 }
 
-// admit checks everything first, and grants access last.
-func (au *authority) admit(name string, entry access.Entry, lifetime time.Duration) (issued, error) {
+// addIdentity checks everything first, and grants access last.
+func (au *authority) addIdentity(name string, entry access.Entry, lifetime time.Duration) (issued, error) {
 	if !identityName.MatchString(name) {
 		return issued{}, app.Usagef("%q is not a name; use up to 63 of a-z, 0-9, '_' and '-', starting with a letter or digit", name)
 	}
