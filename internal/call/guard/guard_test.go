@@ -2,7 +2,6 @@ package guard_test
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"io"
 	"log"
@@ -25,7 +24,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // Public addresses, which only the recording dialer ever sees.
 const public4, other4, public6 = "11.0.0.1", "11.0.0.2", "2a00::1"
 
-func dial(ctx context.Context, g *guard.Guard, endpoint string) (*tls.Conn, error) {
+func dial(ctx context.Context, g *guard.Guard, endpoint string) (*guard.Conn, error) {
 	_, origin, err := guard.Parse(endpoint)
 	if err != nil {
 		return nil, err

@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net"
 	"net/netip"
 	"sync/atomic"
 	"time"
 
+	"github.com/lumen/lumen/internal/call/fence"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -25,21 +25,27 @@ type Pin struct {
 	first atomic.Int32
 }
 
+// Conn is a TLS connection, and the fence beneath it.
+type Conn struct {
+	*tls.Conn
+	Fence *fence.Conn
+}
+
 // Dial connects to one of the pinned addresses, and verifies that the server
 // holds a certificate for the host's name.
-func (p *Pin) Dial(ctx context.Context) (*tls.Conn, error) {
-	tcp, err := p.connect(ctx)
+func (p *Pin) Dial(ctx context.Context) (*Conn, error) {
+	socket, err := p.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conn := tls.Client(tcp, &tls.Config{
+	conn := tls.Client(socket, &tls.Config{
 		ServerName: p.host, RootCAs: p.guard.system.Roots, MinVersion: tls.VersionTLS12,
 		NextProtos: []string{"http/1.1"}, ClientSessionCache: p.guard.tickets,
 	})
 	if err = conn.HandshakeContext(ctx); err == nil {
-		return conn, nil
+		return &Conn{conn, socket}, nil
 	}
-	_ = tcp.Close()
+	_ = socket.Close()
 	if ctx.Err() != nil {
 		return nil, Interrupted(ctx, "shaking hands with "+p.host)
 	}
@@ -49,7 +55,7 @@ func (p *Pin) Dial(ctx context.Context) (*tls.Conn, error) {
 	return nil, fault.New(corev1.Reason_REASON_UPSTREAM_UNREACHABLE, "the TLS handshake with %s failed; check that it serves HTTP/1.1 over TLS 1.2 or later, or try again", p.host).Because(err)
 }
 
-func (p *Pin) connect(ctx context.Context) (net.Conn, error) {
+func (p *Pin) connect(ctx context.Context) (*fence.Conn, error) {
 	var failures error
 	first := int(p.first.Load())
 	for tried := range p.addrs {
@@ -67,11 +73,15 @@ func (p *Pin) connect(ctx context.Context) (net.Conn, error) {
 	return nil, fault.New(corev1.Reason_REASON_UPSTREAM_UNREACHABLE, "no address of %s accepts a connection; it may be down, so try again later", p.host).Because(failures)
 }
 
-func (p *Pin) try(ctx context.Context, addr netip.AddrPort, last bool) (net.Conn, error) {
+func (p *Pin) try(ctx context.Context, addr netip.AddrPort, last bool) (*fence.Conn, error) {
 	if !last {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()
 	}
-	return p.guard.system.Dialer.DialContext(ctx, "tcp", addr.String())
+	socket, err := p.guard.system.Dialer.DialContext(ctx, "tcp", addr.String())
+	if err != nil {
+		return nil, err
+	}
+	return fence.New(socket)
 }

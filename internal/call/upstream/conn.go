@@ -2,13 +2,13 @@ package upstream
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"time"
 
+	"github.com/lumen/lumen/internal/call/fence"
 	"github.com/lumen/lumen/internal/call/guard"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -29,7 +29,7 @@ type conn struct {
 	answered time.Time
 }
 
-func newConn(ctx context.Context, p *pool, secured *tls.Conn) (*conn, error) {
+func newConn(ctx context.Context, p *pool, secured *guard.Conn) (*conn, error) {
 	w := newWire(secured, p.network)
 	transport := &http.Transport{
 		DialTLSContext:         func(context.Context, string, string) (net.Conn, error) { return w, nil },
@@ -82,12 +82,12 @@ func (c *conn) explain(ctx context.Context, err error, inHeaders bool) error {
 	c.close()
 	host, limits := c.pool.origin.Host(), c.pool.network.limits
 	_, netErr := errors.AsType[net.Error](err)
-	deadline, timed := ctx.Deadline()
+	deadline, _ := ctx.Deadline()
 	var why *fault.Error
 	switch {
 	case ctx.Err() != nil:
 		why = guard.Interrupted(ctx, "waiting for "+host)
-	case timed && !time.Now().Before(deadline):
+	case fence.Passed(deadline):
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "time ran out while waiting for %s", host)
 	case seen.silent:
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "%s sent nothing for %s (--idle-timeout)", host, limits.Idle)

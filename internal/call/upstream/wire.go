@@ -2,41 +2,42 @@ package upstream
 
 import (
 	"context"
-	"crypto/tls"
 	"net"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/lumen/lumen/internal/call/fence"
+	"github.com/lumen/lumen/internal/call/guard"
 )
 
 // wire is a connection that knows what its current request has done to it.
 type wire struct {
 	net.Conn
-	tcp  net.Conn
-	open *atomic.Int64
-	idle time.Duration
+	fence *fence.Conn
+	open  *atomic.Int64
+	idle  time.Duration
 
-	mu       sync.Mutex
-	active   bool      // a request is under way, so silence counts
-	deadline time.Time // of that request; zero for none
-	wrote    bool
-	read     int64
-	readErr  error
-	closed   bool
+	mu      sync.Mutex
+	active  bool // a request is under way, so silence counts
+	read    int64
+	readErr error
+	closed  bool
 }
 
-func newWire(conn *tls.Conn, n *Network) *wire {
+func newWire(conn *guard.Conn, n *Network) *wire {
 	n.open.Add(1)
 	n.dialled.Add(1)
-	return &wire{Conn: conn, tcp: conn.NetConn(), open: &n.open, idle: n.limits.Idle}
+	return &wire{Conn: conn.Conn, fence: conn.Fence, open: &n.open, idle: n.limits.Idle}
 }
 
 func (w *wire) begin(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.active, w.wrote, w.read = true, false, 0
-	w.deadline, _ = ctx.Deadline()
+	w.active, w.read = true, 0
+	deadline, _ := ctx.Deadline()
+	w.fence.Begin(deadline)
 	_ = w.SetReadDeadline(time.Now().Add(w.idle))
 }
 
@@ -45,26 +46,6 @@ func (w *wire) end() {
 	defer w.mu.Unlock()
 	w.active = false
 	_ = w.SetReadDeadline(time.Time{})
-}
-
-// Write reads the clock itself, because a process that was paused can get here
-// before the timer behind its context has fired.
-func (w *wire) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	var err error
-	switch {
-	case w.closed:
-		err = net.ErrClosed
-	case !w.deadline.IsZero() && !time.Now().Before(w.deadline):
-		err = context.DeadlineExceeded
-	default:
-		w.wrote = true
-	}
-	w.mu.Unlock()
-	if err != nil {
-		return 0, err
-	}
-	return w.Conn.Write(p)
 }
 
 func (w *wire) Read(p []byte) (int, error) {
@@ -88,8 +69,9 @@ func (w *wire) Close() error {
 		return nil
 	}
 	w.closed = true
+	w.fence.Seal()
 	w.open.Add(-1)
-	return w.tcp.Close()
+	return w.fence.Close()
 }
 
 // isClosed knows sooner than http.ClientConn.Err, which is set only after Close returns.
@@ -109,8 +91,9 @@ type evidence struct {
 
 // seal closes the wire, so that what it reports stays true.
 func (w *wire) seal() evidence {
+	wrote := w.fence.Seal()
 	_ = w.Close()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return evidence{wrote: w.wrote, read: w.read, silent: os.IsTimeout(w.readErr), broken: w.readErr != nil}
+	return evidence{wrote: wrote, read: w.read, silent: os.IsTimeout(w.readErr), broken: w.readErr != nil}
 }

@@ -24,12 +24,12 @@ const MaxLines = 32
 
 // Client is the configured GitHub.
 type Client struct {
-	base      *url.URL
-	tls       *tls.Config
-	userAgent string
-	slots     chan struct{}
-	throttle  *throttle
-	requests  *prometheus.CounterVec
+	base       *url.URL
+	tls        *tls.Config
+	userAgent  string
+	linesInUse chan struct{}
+	throttle   *throttle
+	requests   *prometheus.CounterVec
 }
 
 // ParseBaseURL checks the API's base URL. Its error does not quote the URL,
@@ -45,11 +45,11 @@ func ParseBaseURL(text string) (*url.URL, error) {
 // NewClient returns a client that has opened nothing. Nil roots are the system's.
 func NewClient(base *url.URL, roots *x509.CertPool, userAgent string, metrics prometheus.Registerer) *Client {
 	return &Client{
-		base:      base,
-		tls:       &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(1)},
-		userAgent: userAgent,
-		slots:     make(chan struct{}, MaxLines),
-		throttle:  &throttle{accounts: map[string]pause{}},
+		base:       base,
+		tls:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(1)},
+		userAgent:  userAgent,
+		linesInUse: make(chan struct{}, MaxLines),
+		throttle:   &throttle{accounts: map[string]pause{}},
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "lumen_github_requests_total", Help: "Requests to GitHub, by call and HTTP status; the status is none without an answer.",
 		}, []string{"call", "status"}),
@@ -63,7 +63,7 @@ func (c *Client) Line(ctx context.Context, account string) (*Line, error) {
 		return nil, err
 	}
 	select {
-	case c.slots <- struct{}{}:
+	case c.linesInUse <- struct{}{}:
 		return &Line{client: c, account: account}, nil
 	case <-ctx.Done():
 		return nil, fault.New(corev1.Reason_REASON_BUSY, "all %d of the connector's lines to GitHub are in use; repeat the call shortly", MaxLines)

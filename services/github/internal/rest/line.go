@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/lumen/lumen/internal/call/fence"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/github/internal/credential"
@@ -32,7 +33,7 @@ type Line struct {
 	account  string
 	deadline time.Time
 	conn     *http.ClientConn
-	fence    *fence
+	fence    *fence.Conn
 }
 
 // WriteUntil forbids writing any byte of a request after deadline.
@@ -41,7 +42,7 @@ func (l *Line) WriteUntil(deadline time.Time) { l.deadline = deadline }
 // Close frees the line.
 func (l *Line) Close() {
 	l.hangUp()
-	<-l.client.slots
+	<-l.client.linesInUse
 }
 
 func (l *Line) hangUp() {
@@ -60,7 +61,7 @@ func (l *Line) Open(ctx context.Context) error {
 		return nil
 	}
 	l.hangUp()
-	socket := &fence{deadline: l.deadline}
+	var socket *fence.Conn
 	transport := &http.Transport{
 		TLSClientConfig:        l.client.tls,
 		MaxResponseHeaderBytes: maxHeaderBytes,
@@ -70,9 +71,11 @@ func (l *Line) Open(ctx context.Context) error {
 			if err != nil {
 				return nil, err
 			}
-			socket.Conn = conn
-			// Closing then discards unsent bytes, which the kernel would deliver late.
-			return socket, conn.(*net.TCPConn).SetLinger(0)
+			if socket, err = fence.New(conn); err != nil {
+				return nil, err
+			}
+			socket.Begin(l.deadline)
+			return socket, nil
 		},
 	}
 	transport.Protocols.SetHTTP1(true)
@@ -149,10 +152,10 @@ func (l *Line) roundTrip(ctx context.Context, r request) (*http.Response, error)
 	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	l.fence.begin(l.deadline)
+	l.fence.Begin(l.deadline)
 	response, err := l.conn.RoundTrip(req)
 	if err != nil {
-		wrote := l.fence.seal()
+		wrote := l.fence.Seal()
 		l.hangUp()
 		if !wrote {
 			return nil, &Error{Why: fault.New(corev1.Reason_REASON_UPSTREAM_UNREACHABLE, "the connection to GitHub, or the time to use it, ended first"), Effect: Unsent}
