@@ -61,7 +61,7 @@ func expectations(t testing.TB) map[string]expectation {
 	return all
 }
 
-func TestCorpusDocumentsGetTheirVerdicts(t *testing.T) {
+func TestCorpusDocumentsAreAcceptedOrRejectedAsExpected(t *testing.T) {
 	for name, want := range expectations(t) {
 		t.Run(name, func(t *testing.T) {
 			text := corpusFile(t, name)

@@ -22,7 +22,7 @@ type Adapter struct {
 	allowed allowlist.List
 }
 
-// New returns an Adapter that reaches the hosts that both network and allowed admit.
+// New returns an Adapter that reaches the hosts that both network and allowed permit.
 func New(network *upstream.Network, allowed allowlist.List) *Adapter {
 	return &Adapter{network: network, allowed: allowed}
 }

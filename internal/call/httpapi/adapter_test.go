@@ -109,7 +109,7 @@ func TestABodyIsHeldAsJSONOnlyIfItIsOneShallowValue(t *testing.T) {
 	}
 }
 
-func TestAStatusThatLeavesAWriteInDoubtIsAmbiguous(t *testing.T) {
+func TestAStatusThatHidesAWritesFateIsAmbiguous(t *testing.T) {
 	for status, want := range map[int][2]string{
 		http.StatusNotModified:         {"SUCCEEDED", "SUCCEEDED"},
 		http.StatusForbidden:           {"SUCCEEDED", "SUCCEEDED"},

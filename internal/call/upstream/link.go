@@ -16,7 +16,7 @@ import (
 type Link struct {
 	*Endpoint
 	workspace string
-	admitted  bool
+	reserved  bool
 	conn      *conn
 	used      bool
 }
@@ -33,19 +33,22 @@ func (n *Network) Link(workspace string, u *url.URL) (*Link, error) {
 // Link returns a Link that holds nothing yet.
 func (e *Endpoint) Link(workspace string) *Link { return &Link{Endpoint: e, workspace: workspace} }
 
-// Admit takes a place among the calls in flight, unless l has one.
-func (l *Link) Admit() error {
-	if l.admitted {
+// Reserve takes a place among the calls in flight, unless l has one.
+func (l *Link) Reserve() error {
+	if l.reserved {
 		return nil
 	}
 	err := l.network.calls.Enter(l.workspace, l.Host())
-	l.admitted = err == nil
+	l.reserved = err == nil
 	return err
 }
 
+// Admit is Reserve.
+func (l *Link) Admit() error { return l.Reserve() }
+
 // Warm takes a place and an open connection, if both are free.
 func (l *Link) Warm() bool {
-	if l.Admit() == nil && l.conn == nil {
+	if l.Reserve() == nil && l.conn == nil {
 		l.conn = l.network.pool(l.origin).take(Proven)
 	}
 	return l.conn != nil
@@ -53,7 +56,7 @@ func (l *Link) Warm() bool {
 
 // Connect takes a place and a connection, opening one if need be.
 func (l *Link) Connect(ctx context.Context) (err error) {
-	if err = l.Admit(); err != nil || l.Warm() {
+	if err = l.Reserve(); err != nil || l.Warm() {
 		return err
 	}
 	l.conn, err = l.network.pool(l.origin).dial(ctx)
@@ -88,9 +91,9 @@ func (l *Link) Close() {
 		l.conn.pool.put(l.conn)
 		l.conn = nil
 	}
-	if l.admitted {
+	if l.reserved {
 		l.network.calls.Leave(l.workspace, l.Host())
-		l.admitted = false
+		l.reserved = false
 	}
 }
 

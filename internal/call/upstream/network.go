@@ -64,7 +64,7 @@ type Network struct {
 	sweeper       sync.WaitGroup
 }
 
-// New returns a Network that reaches the origins that both g and allowed admit.
+// New returns a Network that reaches the origins that both g and allowed permit.
 func New(g *guard.Guard, limits Limits, allowed func(guard.Origin) bool, userAgent string) *Network {
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Network{
@@ -121,7 +121,6 @@ func (n *Network) pool(origin guard.Origin) *pool {
 	p := n.pools[origin]
 	if p == nil || p.over(now) {
 		if p != nil {
-
 			p.prune(now)
 		}
 		p = &pool{network: n, origin: origin, ends: now.Add(n.limits.Pin), resolving: make(chan struct{}, 1)}

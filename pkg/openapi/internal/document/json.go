@@ -67,7 +67,7 @@ func (m *meter) jsonValue(dec *jsontext.Decoder, depth int) (any, error) {
 			if err != nil {
 				return nil, err
 			}
-			name, _ := key.(string) // the decoder admits nothing else here
+			name, _ := key.(string) // the decoder allows nothing else here
 			if members[name], err = m.jsonValue(dec, depth+1); err != nil {
 				return nil, err
 			}

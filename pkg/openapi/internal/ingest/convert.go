@@ -45,8 +45,8 @@ func (c converter) note(at *node, code, format string, args ...any) {
 // allOf or the like, to their own value.
 func (c converter) schema(n *node, enclosing []*node) any {
 	out := map[string]any{}
-	if verdict, ok := n.value.(bool); ok {
-		return verdict
+	if acceptsAll, ok := n.value.(bool); ok {
+		return acceptsAll
 	}
 	if n.object() == nil {
 		if n.value != nil {

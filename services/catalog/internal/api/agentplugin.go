@@ -37,11 +37,11 @@ func (h *Handler) importPlugin(ctx context.Context, stream *pluginStream) (*cata
 	if err != nil {
 		return nil, err
 	}
-	admitted, err := h.admit(ctx, stream.Msg().GetHeader().GetSource())
+	job, err := h.startImport(ctx, stream.Msg().GetHeader().GetSource())
 	if err != nil {
 		return nil, err
 	}
-	defer admitted.release()
+	defer job.release()
 	if upload.archive, err = newSpool(agentplugin.MaxArchiveBytes, agentplugin.ArchiveTooLarge()); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (h *Handler) importPlugin(ctx context.Context, stream *pluginStream) (*cata
 	if err := upload.receive(stream); err != nil {
 		return nil, err
 	}
-	if err := admitted.work(ctx); err != nil {
+	if err := job.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
 	version, err := upload.judge()
@@ -64,7 +64,7 @@ func (h *Handler) importPlugin(ctx context.Context, stream *pluginStream) (*cata
 	if err != nil {
 		return nil, err
 	}
-	return admitted.record(ctx, draft)
+	return job.record(ctx, draft)
 }
 
 // pluginUpload is what a header promised, and what then came.

@@ -13,16 +13,16 @@ import (
 	"github.com/lumen/lumen/services/catalog/internal/store"
 )
 
-// admission is one import of any kind, from its header to its receipt.
-type admission struct {
+// importJob is one import of any kind, from its header to its receipt.
+type importJob struct {
 	h       *Handler
 	by      store.Import
 	working bool
 }
 
-// admit checks a source, and takes a place until release. It never waits: an
+// startImport checks a source, and takes a place until release. It never waits: an
 // unread upload would stall the other streams of its connection.
-func (h *Handler) admit(ctx context.Context, source *catalogv1.Source) (*admission, error) {
+func (h *Handler) startImport(ctx context.Context, source *catalogv1.Source) (*importJob, error) {
 	if err := sourceOf(source).Validate(); err != nil {
 		return nil, pluginproto.Fault(err)
 	}
@@ -33,37 +33,37 @@ func (h *Handler) admit(ctx context.Context, source *catalogv1.Source) (*admissi
 	if !h.uploads.TryAcquire(1) {
 		return nil, fault.New(corev1.Reason_REASON_BUSY, "the catalog has as many imports in progress as its --max-uploads allows; try again shortly")
 	}
-	return &admission{h: h, by: store.Import{By: caller.ID, Workspace: source.GetWorkspace()}}, nil
+	return &importJob{h: h, by: store.Import{By: caller.ID, Workspace: source.GetWorkspace()}}, nil
 }
 
 func sourceOf(source *catalogv1.Source) agentplugin.Source {
 	return agentplugin.Source{Name: source.GetName(), Revision: source.GetRevision()}
 }
 
-// work waits, once the upload is in, for a turn to parse it.
-func (a *admission) work(ctx context.Context) error {
-	err := a.h.working.Acquire(ctx, 1)
-	a.working = err == nil
+// awaitTurn waits, once the upload is in, for a turn to parse it.
+func (j *importJob) awaitTurn(ctx context.Context) error {
+	err := j.h.working.Acquire(ctx, 1)
+	j.working = err == nil
 	return err
 }
 
-func (a *admission) release() {
-	if a.working {
-		a.h.working.Release(1)
+func (j *importJob) release() {
+	if j.working {
+		j.h.working.Release(1)
 	}
-	a.h.uploads.Release(1)
+	j.h.uploads.Release(1)
 }
 
 // record fills in the summary's counts and hosts, and stores the version.
-func (a *admission) record(ctx context.Context, d store.Draft) (*catalogv1.Receipt, error) {
+func (j *importJob) record(ctx context.Context, d store.Draft) (*catalogv1.Receipt, error) {
 	v, summary := d.Version, d.Version.GetSummary()
 	summary.SkillCount, summary.ToolCount, summary.Hosts = int32(len(v.GetSkills())), int32(len(v.GetTools())), hosts(v)
-	created, err := a.h.store.Save(ctx, d, a.by)
+	created, err := j.h.store.Save(ctx, d, j.by)
 	if err != nil {
 		return nil, err
 	}
-	a.h.log.InfoContext(ctx, "imported", "extension", summary.GetExtension(), "version_digest", summary.GetVersionDigest(),
-		"workspace", a.by.Workspace, "caller", a.by.By, "created", created)
+	j.h.log.InfoContext(ctx, "imported", "extension", summary.GetExtension(), "version_digest", summary.GetVersionDigest(),
+		"workspace", j.by.Workspace, "caller", j.by.By, "created", created)
 	receipt := &catalogv1.Receipt{
 		Extension: summary.GetExtension(), VersionDigest: summary.GetVersionDigest(),
 		ArchiveDigest: v.GetArchiveDigest(), DiscoveryDigest: v.GetDiscoveryDigest(),

@@ -31,12 +31,12 @@ func (h *Handler) ImportOpenAPI(ctx context.Context, stream *openAPIStream) (*ca
 	if err != nil {
 		return nil, err
 	}
-	admitted, err := h.admit(ctx, header.GetSource())
+	job, err := h.startImport(ctx, header.GetSource())
 	if err != nil {
 		return nil, err
 	}
-	defer admitted.release()
-	text, err := receiveDocument(ctx, stream, admitted)
+	defer job.release()
+	text, err := receiveDocument(ctx, stream, job)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (h *Handler) ImportOpenAPI(ctx context.Context, stream *openAPIStream) (*ca
 	if err != nil {
 		return nil, err
 	}
-	receipt, err := admitted.record(ctx, draft)
+	receipt, err := job.record(ctx, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (h *Handler) ImportOpenAPI(ctx context.Context, stream *openAPIStream) (*ca
 }
 
 // receiveDocument holds the upload on disk until it is its turn to be parsed.
-func receiveDocument(ctx context.Context, stream *openAPIStream, admitted *admission) ([]byte, error) {
+func receiveDocument(ctx context.Context, stream *openAPIStream, job *importJob) ([]byte, error) {
 	upload, err := newSpool(openapi.MaxDocumentBytes,
 		fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the document is larger than %d MiB; split it, or remove its examples", openapi.MaxDocumentBytes>>20))
 	if err != nil {
@@ -77,7 +77,7 @@ func receiveDocument(ctx context.Context, stream *openAPIStream, admitted *admis
 	if err := cmp.Or(err, stream.Err()); err != nil {
 		return nil, err
 	}
-	if err := admitted.work(ctx); err != nil {
+	if err := job.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
 	return upload.bytes()

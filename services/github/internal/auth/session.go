@@ -20,8 +20,8 @@ type Session struct {
 	credential credential.Credential
 	self       atomic.Int64
 
-	mu    sync.Mutex
-	slots map[Scope]*slot
+	mu     sync.Mutex
+	tokens map[Scope]*cachedToken
 }
 
 // Scope is what one token is good for.
@@ -30,9 +30,9 @@ type Scope struct {
 	Access     rest.Access
 }
 
-// slot is one scope's token. Holding turn guards it, so that callers who all
+// cachedToken is one scope's token. Holding turn guards it, so that callers who all
 // find it stale mint once.
-type slot struct {
+type cachedToken struct {
 	turn    chan struct{}
 	token   credential.Secret
 	refresh time.Time
@@ -46,16 +46,16 @@ func Parse(data []byte) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{credential: c, slots: map[Scope]*slot{}}, nil
+	return &Session{credential: c, tokens: map[Scope]*cachedToken{}}, nil
 }
 
-func (s *Session) slot(scope Scope) *slot {
+func (s *Session) cached(scope Scope) *cachedToken {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.slots[scope] == nil {
-		s.slots[scope] = &slot{turn: make(chan struct{}, 1)}
+	if s.tokens[scope] == nil {
+		s.tokens[scope] = &cachedToken{turn: make(chan struct{}, 1)}
 	}
-	return s.slots[scope]
+	return s.tokens[scope]
 }
 
 // Token returns a token for the scope, and mints one on line if need be.
@@ -66,16 +66,16 @@ func (s *Session) Token(ctx context.Context, line *rest.Line, scope Scope) (cred
 	if s.credential.App == nil {
 		return s.credential.Token, nil
 	}
-	slot := s.slot(scope)
+	cached := s.cached(scope)
 	select {
-	case slot.turn <- struct{}{}:
-		defer func() { <-slot.turn }()
+	case cached.turn <- struct{}{}:
+		defer func() { <-cached.turn }()
 	case <-ctx.Done():
 		return credential.Secret{}, fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "GitHub did not issue a token in time; try again")
 	}
 	now := time.Now()
-	if rejected := slot.rejected.Load(); now.Before(slot.refresh) && (rejected == nil || *rejected != slot.token) {
-		return slot.token, nil
+	if rejected := cached.rejected.Load(); now.Before(cached.refresh) && (rejected == nil || *rejected != cached.token) {
+		return cached.token, nil
 	}
 	jwt, err := s.credential.App.JWT(now)
 	if err != nil {
@@ -86,8 +86,8 @@ func (s *Session) Token(ctx context.Context, line *rest.Line, scope Scope) (cred
 		return credential.Secret{}, err
 	}
 	// An hour's token is replaced with ten minutes left, which outlasts any call.
-	slot.token, slot.refresh = token.Secret, now.Add(token.Life/6*5)
-	return slot.token, nil
+	cached.token, cached.refresh = token.Secret, now.Add(token.Life/6*5)
+	return cached.token, nil
 }
 
 // Observe takes the error of a request made with token. If GitHub refused a
@@ -96,7 +96,7 @@ func (s *Session) Observe(scope Scope, token credential.Secret, err error) bool 
 	if s.credential.App == nil || fault.ReasonOf(err) != corev1.Reason_REASON_GITHUB_CREDENTIAL_REJECTED {
 		return false
 	}
-	s.slot(scope).rejected.Store(&token)
+	s.cached(scope).rejected.Store(&token)
 	return true
 }
 

@@ -7,25 +7,26 @@ import (
 	"github.com/hashicorp/golang-lru/v2/expirable"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/lumen/lumen/internal/platform/backoff"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
 const (
-	maxBackoff   = 15 * time.Minute
-	maxBackoffs  = 10000
-	claimTimeout = 10 * time.Second
+	maxBackoff     = 15 * time.Minute
+	maxFailedScans = 10000
+	claimTimeout   = 10 * time.Second
 )
 
-// backoff keeps a scan that cannot succeed, as of a deleted issue, from using
+// failedScan keeps a scan that cannot succeed, as of a deleted issue, from using
 // up the rate limit.
-type backoff struct {
-	wait  time.Duration
-	until time.Time
+type failedScan struct {
+	pause backoff.Backoff
+	retry time.Time
 }
 
 // Run reconciles the comments that are due, every interval, until ctx ends.
 func (r *Reconciler) Run(ctx context.Context, interval time.Duration) {
-	failing := expirable.NewLRU[string, backoff](maxBackoffs, nil, 0)
+	failing := expirable.NewLRU[string, failedScan](maxFailedScans, nil, 0)
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
@@ -45,12 +46,13 @@ func (r *Reconciler) Run(ctx context.Context, interval time.Duration) {
 				}
 				offered[id], fresh = true, true
 				last, _ := failing.Get(id)
-				if time.Now().Before(last.until) || ctx.Err() != nil {
+				if time.Now().Before(last.retry) || ctx.Err() != nil {
 					continue
 				}
 				if _, err := r.settle(ctx, claim, ""); err != nil {
-					wait := min(max(2*last.wait, interval), maxBackoff)
-					failing.Add(id, backoff{wait, time.Now().Add(wait)})
+					last.pause.First, last.pause.Max = interval, maxBackoff
+					last.retry = time.Now().Add(last.pause.Next())
+					failing.Add(id, last)
 				}
 			}
 		}

@@ -71,7 +71,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, workspace, operationID, requ
 	case corev1.OperationState_OPERATION_STATE_DISPATCHED:
 		return Finding{claim.GetOperation(), "A connector is still sending the comment. Reconcile it if it becomes ambiguous."}, nil
 	}
-	return Finding{claim.GetOperation(), "The comment's fate is not in doubt, so nothing was scanned."}, nil
+	return Finding{claim.GetOperation(), "The comment's fate is known, so nothing was scanned."}, nil
 }
 
 // settle scans and reports. Policy alone decides what an empty scan proves,

@@ -31,5 +31,5 @@ func (m Marker) Append(body string) string { return body + "\n\n" + string(m) }
 func (m Marker) In(body string) bool { return strings.Contains(body, string(m)) }
 
 // Resembles reports whether body holds anything that opens like a marker. Such
-// a body would let the app itself vouch for another operation.
+// a body would let the app itself post the proof of another operation.
 func Resembles(body string) bool { return opening.MatchString(body) }

@@ -16,8 +16,8 @@ import (
 	"github.com/lumen/lumen/pkg/openapi"
 )
 
-// verdict is what check-openapi prints with --json.
-type verdict struct {
+// report is what check-openapi prints with --json.
+type report struct {
 	Digest         string               `json:"digest"`
 	DocumentDigest string               `json:"document_digest"`
 	Title          string               `json:"title"`
@@ -64,7 +64,7 @@ Nothing is sent.`,
 				if v.Request != nil {
 					printRequest(a, v.Request)
 				} else {
-					printVerdict(a, &in, v, allFindings)
+					printReport(a, &in, v, allFindings)
 				}
 			})
 		},
@@ -76,7 +76,7 @@ Nothing is sent.`,
 	return cmd
 }
 
-func judge(in *inputs, operation, arguments string) (*verdict, error) {
+func judge(in *inputs, operation, arguments string) (*report, error) {
 	text, err := in.read()
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func judge(in *inputs, operation, arguments string) (*verdict, error) {
 		return nil, openapiproto.Fault(err)
 	}
 	info := m.Info()
-	v := &verdict{
+	v := &report{
 		Digest: m.Digest().String(), DocumentDigest: digest.Bytes(text).String(), Title: info.Title, Version: info.Version, Profile: info.Profile,
 		Operations: m.Operations(), Skipped: m.Skipped(), Findings: openapiproto.Findings(m),
 	}
@@ -110,7 +110,7 @@ func printRequest(a *app.App, r *request) {
 	}
 }
 
-func printVerdict(a *app.App, in *inputs, v *verdict, allFindings bool) {
+func printReport(a *app.App, in *inputs, v *report, allFindings bool) {
 	servers := map[string]bool{}
 	rows := make([][]string, len(v.Operations))
 	for i, op := range v.Operations {
