@@ -13,7 +13,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/serve"
 	migrations "github.com/lumen/lumen/migrations/policy"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 )
 
 // Config is the service's settings.
@@ -22,7 +22,7 @@ type Config struct {
 	database      database.Config
 	catalog       identity.Peer
 	githubHost    string
-	periods       store.Periods
+	periods       ledger.Periods
 	sweepInterval time.Duration
 	lanes         int
 }

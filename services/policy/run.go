@@ -6,8 +6,11 @@ import (
 	"github.com/lumen/lumen/internal/platform/database"
 	"github.com/lumen/lumen/internal/platform/serve"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/authority"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/server"
-	"github.com/lumen/lumen/services/policy/internal/store"
 	"github.com/lumen/lumen/services/policy/internal/upkeep"
 )
 
@@ -31,11 +34,14 @@ func Run(ctx context.Context, c Config) error {
 	srv.Ready("database", database.Ready(probe, Schema()))
 
 	metrics := upkeep.NewMetrics(srv.Metrics)
-	st, err := store.Open(context.WithoutCancel(ctx), probe.Config(), c.lanes, c.periods, metrics.CountEvent)
+	db, err := pg.Open(context.WithoutCancel(ctx), probe.Config(), c.lanes)
 	if err != nil {
 		return err
 	}
-	defer st.Close()
+	defer db.Close()
+	st := server.Stores{DB: db, Audit: audit.New(db, metrics.CountEvent)}
+	st.Ledger = ledger.New(db, st.Audit, c.periods)
+	st.Authority = authority.New(db, st.Audit, st.Ledger, c.periods.Capability)
 
 	// The catalog is no part of readiness: only installs and enables need it.
 	catalog, err := srv.Dial("catalog", c.catalog)
@@ -48,7 +54,7 @@ func Run(ctx context.Context, c Config) error {
 		return err
 	}
 
-	lanes := server.StartLanes(c.lanes, st, srv.Log, srv.Metrics)
+	lanes := server.StartLanes(c.lanes, st.Ledger, srv.Log, srv.Metrics)
 	defer lanes.Stop()
 	defer upkeep.Start(st, srv, metrics, c.sweepInterval)()
 	server.Register(srv, st, versions, lanes)

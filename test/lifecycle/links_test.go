@@ -35,7 +35,7 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "./"+program)
 		list.Dir = harness.Root()
 		out := harness.Run(t, list)
-		if out.Code != 0 || !strings.Contains(out.Stdout, lumen+"internal/identity\n") {
+		if out.Code != 0 || !strings.Contains(out.Stdout, lumen+"internal/platform/identity\n") {
 			t.Fatalf("%s: %+v", list, out)
 		}
 		for linked := range strings.FieldsSeq(out.Stdout) {

@@ -8,59 +8,8 @@ import (
 	"github.com/lumen/lumen/internal/platform/access"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 )
-
-// ApproveOperation implements ApprovalService.
-func (s *Server) ApproveOperation(ctx context.Context, req *policyv1.ApproveOperationRequest) (*policyv1.ApproveOperationResponse, error) {
-	actor, err := inWorkspace(ctx, req)
-	if err := firstError(err, checkNote(req.GetNote())); err != nil {
-		return nil, err
-	}
-	o, err := s.store.Approve(ctx, actor, req)
-	return &policyv1.ApproveOperationResponse{Operation: o}, err
-}
-
-// DenyOperation implements ApprovalService.
-func (s *Server) DenyOperation(ctx context.Context, req *policyv1.DenyOperationRequest) (*policyv1.DenyOperationResponse, error) {
-	actor, err := inWorkspace(ctx, req)
-	if err := firstError(err, checkNote(req.GetNote())); err != nil {
-		return nil, err
-	}
-	o, err := s.store.Deny(ctx, actor, req)
-	return &policyv1.DenyOperationResponse{Operation: o}, err
-}
-
-// ResolveOperation implements ApprovalService.
-func (s *Server) ResolveOperation(ctx context.Context, req *policyv1.ResolveOperationRequest) (*policyv1.ResolveOperationResponse, error) {
-	actor, err := inWorkspace(ctx, req)
-	if err := firstError(err, requireNote(req.GetNote())); err != nil {
-		return nil, err
-	}
-	o, err := s.store.Resolve(ctx, actor, req)
-	return &policyv1.ResolveOperationResponse{Operation: o}, err
-}
-
-// GrantStandingApproval implements ApprovalService.
-func (s *Server) GrantStandingApproval(ctx context.Context, req *policyv1.GrantStandingApprovalRequest) (*policyv1.GrantStandingApprovalResponse, error) {
-	out, err := run(ctx, s, req, grantStanding)
-	return &policyv1.GrantStandingApprovalResponse{StandingApproval: out}, err
-}
-
-// RevokeStandingApproval implements ApprovalService.
-func (s *Server) RevokeStandingApproval(ctx context.Context, req *policyv1.RevokeStandingApprovalRequest) (*policyv1.RevokeStandingApprovalResponse, error) {
-	out, err := run(ctx, s, req, revokeStanding)
-	return &policyv1.RevokeStandingApprovalResponse{StandingApproval: out}, err
-}
-
-// ListStandingApprovals implements ApprovalService.
-func (s *Server) ListStandingApprovals(ctx context.Context, req *policyv1.ListStandingApprovalsRequest) (*policyv1.ListStandingApprovalsResponse, error) {
-	scope, err := scopeOf(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.ListStanding(ctx, scope, req)
-}
 
 // WatchApprovals implements ApprovalService.
 func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApprovalsRequest, stream *connect.ServerStream[policyv1.WatchApprovalsResponse]) error {
@@ -69,7 +18,7 @@ func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApproval
 		s.auditRefusal(ctx, stream.Conn().Spec(), req, err)
 		return err
 	}
-	changed, stop := s.store.Subscribe(store.ApprovalsTopic)
+	changed, stop := s.DB.Subscribe(ledger.ApprovalsTopic)
 	defer stop()
 	shown := map[string]bool{}
 	if err := s.sendApprovals(ctx, scope, shown, stream); err != nil {
@@ -86,7 +35,7 @@ func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApproval
 
 // sendApprovals sends the calls that have stopped or started waiting since shown was made.
 func (s *Server) sendApprovals(ctx context.Context, scope access.Scope, shown map[string]bool, stream *connect.ServerStream[policyv1.WatchApprovalsResponse]) error {
-	awaiting, err := s.store.Awaiting(ctx, scope)
+	awaiting, err := s.Ledger.Awaiting(ctx, scope)
 	if err != nil {
 		return err
 	}
@@ -103,7 +52,7 @@ func (s *Server) sendApprovals(ctx context.Context, scope access.Scope, shown ma
 		}
 	}
 	for _, id := range append(left, arrived...) {
-		o, err := s.store.OperationToDecide(ctx, id)
+		o, err := s.Ledger.OperationToDecide(ctx, id)
 		if err != nil {
 			return err
 		}

@@ -2,15 +2,13 @@ package server
 
 import (
 	"context"
-	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/lumen/lumen/internal/platform/access"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/rule"
-	"github.com/lumen/lumen/services/policy/internal/store"
 )
 
 // ComposeAttempt implements AttemptService.
@@ -26,7 +24,7 @@ func (s *Server) ComposeAttempt(ctx context.Context, req *policyv1.ComposeAttemp
 		checkText("on_behalf_of", req.GetOnBehalfOf(), maxOnBehalfOf), checkText("task", req.GetTask(), maxNote)); err != nil {
 		return nil, err
 	}
-	a, err := s.store.Compose(ctx, actor, req)
+	a, err := s.Authority.Compose(ctx, actor, req)
 	return &policyv1.ComposeAttemptResponse{Attempt: a}, err
 }
 
@@ -35,7 +33,7 @@ func (s *Server) StartAttempt(ctx context.Context, req *policyv1.StartAttemptReq
 	if _, err := inWorkspace(ctx, req); err != nil {
 		return nil, err
 	}
-	return s.store.Start(ctx, access.CallerOf(ctx), req.GetWorkspace(), req.GetAttemptId())
+	return s.Authority.Start(ctx, access.CallerOf(ctx), req.GetWorkspace(), req.GetAttemptId())
 }
 
 // RenewCapability implements AttemptService.
@@ -44,46 +42,7 @@ func (s *Server) RenewCapability(ctx context.Context, req *policyv1.RenewCapabil
 	if err != nil {
 		return nil, err
 	}
-	return s.store.Renew(ctx, actor, req.GetWorkspace(), store.HashCapability(req.GetCapability()))
-}
-
-// longestWait keeps a wait shorter than any proxy's patience.
-const longestWait = 30 * time.Second
-
-// WaitOperation implements AttemptService.
-func (s *Server) WaitOperation(ctx context.Context, req *policyv1.WaitOperationRequest) (*policyv1.WaitOperationResponse, error) {
-	actor, err := inWorkspace(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	changed, stop := s.store.Subscribe(store.OperationTopic(req.GetOperationId()))
-	defer stop()
-	attemptID, err := s.store.Holder(ctx, actor, req.GetWorkspace(), store.HashCapability(req.GetCapability()))
-	if err != nil {
-		return nil, err
-	}
-	end := time.Now().Add(longestWait)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		o, err := s.store.OperationOfAttempt(ctx, attemptID, req.GetOperationId())
-		if err != nil {
-			return nil, err
-		}
-		var wait time.Duration
-		switch o.GetState() {
-		case corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL:
-			wait = min(recheck, time.Until(end))
-		case corev1.OperationState_OPERATION_STATE_DISPATCHED:
-			// Finish announces nothing: that would serialise every commit for the
-			// sake of the rare caller who lost a race.
-			wait = min(pause, time.Until(end))
-		}
-		if wait <= 0 {
-			return &policyv1.WaitOperationResponse{Operation: o}, nil
-		}
-		if err := await(ctx, changed, wait, s.srv.Draining()); err != nil {
-			return nil, err
-		}
-	}
+	return s.Authority.Renew(ctx, actor, req.GetWorkspace(), ledger.HashCapability(req.GetCapability()))
 }
 
 // CancelAttempt implements AttemptService.
@@ -92,7 +51,7 @@ func (s *Server) CancelAttempt(ctx context.Context, req *policyv1.CancelAttemptR
 	if err := firstError(err, checkNote(req.GetNote())); err != nil {
 		return nil, err
 	}
-	a, err := s.store.CloseAttempt(ctx, access.CallerOf(ctx), req.GetWorkspace(), req.GetAttemptId(), rule.AttemptCancelled, req.GetNote())
+	a, err := s.Authority.CloseAttempt(ctx, access.CallerOf(ctx), req.GetWorkspace(), req.GetAttemptId(), rule.AttemptCancelled, req.GetNote())
 	return &policyv1.CancelAttemptResponse{Attempt: a}, err
 }
 
@@ -101,25 +60,6 @@ func (s *Server) EndAttempt(ctx context.Context, req *policyv1.EndAttemptRequest
 	if _, err := inWorkspace(ctx, req); err != nil {
 		return nil, err
 	}
-	a, err := s.store.CloseAttempt(ctx, access.CallerOf(ctx), req.GetWorkspace(), req.GetAttemptId(), rule.AttemptEnded, "")
+	a, err := s.Authority.CloseAttempt(ctx, access.CallerOf(ctx), req.GetWorkspace(), req.GetAttemptId(), rule.AttemptEnded, "")
 	return &policyv1.EndAttemptResponse{Attempt: a}, err
-}
-
-// GetAttempt implements AttemptService.
-func (s *Server) GetAttempt(ctx context.Context, req *policyv1.GetAttemptRequest) (*policyv1.GetAttemptResponse, error) {
-	scope, err := scopeOf(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	a, err := s.store.Attempt(ctx, access.CallerOf(ctx), scope, req.GetAttemptId())
-	return &policyv1.GetAttemptResponse{Attempt: a}, err
-}
-
-// ListAttempts implements AttemptService.
-func (s *Server) ListAttempts(ctx context.Context, req *policyv1.ListAttemptsRequest) (*policyv1.ListAttemptsResponse, error) {
-	scope, err := scopeOf(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	return s.store.ListAttempts(ctx, scope, req)
 }

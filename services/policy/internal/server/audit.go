@@ -7,7 +7,7 @@ import (
 	"connectrpc.com/connect"
 
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/audit"
 )
 
 // GetOperation implements AuditService.
@@ -16,7 +16,7 @@ func (s *Server) GetOperation(ctx context.Context, req *policyv1.GetOperationReq
 	if err != nil {
 		return nil, err
 	}
-	o, err := s.store.Operation(ctx, scope, req.GetOperationId())
+	o, err := s.Ledger.Operation(ctx, scope, req.GetOperationId())
 	return &policyv1.GetOperationResponse{Operation: o}, err
 }
 
@@ -26,7 +26,7 @@ func (s *Server) ListOperations(ctx context.Context, req *policyv1.ListOperation
 	if err := firstError(err, checkTime("since", req.GetSince()), checkTime("until", req.GetUntil())); err != nil {
 		return nil, err
 	}
-	return s.store.ListOperations(ctx, scope, req)
+	return s.Ledger.ListOperations(ctx, scope, req)
 }
 
 // ExplainOperation implements AuditService.
@@ -35,7 +35,7 @@ func (s *Server) ExplainOperation(ctx context.Context, req *policyv1.ExplainOper
 	if err != nil {
 		return nil, err
 	}
-	return s.store.Explain(ctx, scope, req.GetOperationId())
+	return s.Authority.Explain(ctx, scope, req.GetOperationId())
 }
 
 // followInterval is how often a follower looks for new events. Writers announce
@@ -50,19 +50,19 @@ func (s *Server) ReadAudit(ctx context.Context, req *policyv1.ReadAuditRequest, 
 		return err
 	}
 	for after := req.GetAfterId(); ; {
-		horizon, err := s.store.AuditHorizon(ctx)
+		horizon, err := s.Audit.Horizon(ctx)
 		if err != nil {
 			return explain(err)
 		}
 		for after < horizon {
-			events, err := s.store.ReadAudit(ctx, scope, req, after, horizon)
+			events, err := s.Audit.Read(ctx, scope, req, after, horizon)
 			if err == nil && len(events) > 0 {
 				err = stream.Send(&policyv1.ReadAuditResponse{Events: events})
 			}
 			if err != nil {
 				return explain(err)
 			}
-			if after = horizon; len(events) == store.AuditPage {
+			if after = horizon; len(events) == audit.Page {
 				after = events[len(events)-1].GetId()
 			}
 		}

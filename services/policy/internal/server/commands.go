@@ -11,21 +11,21 @@ import (
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/authority"
 )
 
 // The functions in this file check a request and fetch what it needs from the
 // catalog, so that no transaction waits for another service.
 
-type installationCommand = store.Command[*policyv1.Installation]
+type installationCommand = authority.Command[*policyv1.Installation]
 
 func (s *Server) install(ctx context.Context, req *policyv1.InstallRequest) (installationCommand, error) {
 	v, err := s.versions.version(ctx, req.GetWorkspace(), req.GetVersionDigest())
-	return store.Install(req, v), err
+	return authority.Install(req, v), err
 }
 
-func uninstall(_ context.Context, req *policyv1.UninstallRequest) (store.Command[*policyv1.UninstallResponse], error) {
-	return store.Uninstall(req), checkText("extension", req.GetExtension(), maxName)
+func uninstall(_ context.Context, req *policyv1.UninstallRequest) (authority.Command[*policyv1.UninstallResponse], error) {
+	return authority.Uninstall(req), checkText("extension", req.GetExtension(), maxName)
 }
 
 func (s *Server) enable(ctx context.Context, req *policyv1.EnableToolRequest) (installationCommand, error) {
@@ -33,14 +33,14 @@ func (s *Server) enable(ctx context.Context, req *policyv1.EnableToolRequest) (i
 		return installationCommand{}, err
 	}
 	definition, err := s.versions.definition(ctx, req.GetWorkspace(), req.GetVersionDigest(), req.GetToolId())
-	return store.Enable(req, definition), err
+	return authority.Enable(req, definition), err
 }
 
 func disable(_ context.Context, req *policyv1.DisableToolRequest) (installationCommand, error) {
-	return store.Disable(req), checkNote(req.GetNote())
+	return authority.Disable(req), checkNote(req.GetNote())
 }
 
-type standingCommand = store.Command[*policyv1.StandingApproval]
+type standingCommand = authority.Command[*policyv1.StandingApproval]
 
 func grantStanding(_ context.Context, req *policyv1.GrantStandingApprovalRequest) (standingCommand, error) {
 	switch req.GetToolId() {
@@ -52,7 +52,7 @@ func grantStanding(_ context.Context, req *policyv1.GrantStandingApprovalRequest
 	text := req.GetArgumentsSchemaJson()
 	if err := firstError(checkNote(req.GetNote()), checkCount("max_calls", req.GetMaxCalls()), checkPeriod("ttl", req.GetTtl(), maxStandingTime),
 		checkText("arguments_schema_json", text, maxStandingSchema)); err != nil || text == "" {
-		return store.GrantStanding(req), err
+		return authority.GrantStanding(req), err
 	}
 	compiled, err := schema.Compile([]byte(text))
 	if err == nil {
@@ -68,15 +68,15 @@ func grantStanding(_ context.Context, req *policyv1.GrantStandingApprovalRequest
 	canonical, err := digest.Canonical([]byte(text))
 	req = proto.CloneOf(req)
 	req.ArgumentsSchemaJson = string(canonical)
-	return store.GrantStanding(req), err
+	return authority.GrantStanding(req), err
 }
 
 func revokeStanding(_ context.Context, req *policyv1.RevokeStandingApprovalRequest) (standingCommand, error) {
-	return store.RevokeStanding(req), checkNote(req.GetNote())
+	return authority.RevokeStanding(req), checkNote(req.GetNote())
 }
 
 // run runs a request as a command of its own.
-func run[Request scoped, Result any](ctx context.Context, s *Server, req Request, prepare func(context.Context, Request) (store.Command[Result], error)) (out Result, err error) {
+func run[Request scoped, Result any](ctx context.Context, s *Server, req Request, prepare func(context.Context, Request) (authority.Command[Result], error)) (out Result, err error) {
 	actor, err := inWorkspace(ctx, req)
 	if err != nil {
 		return out, err
@@ -85,11 +85,11 @@ func run[Request scoped, Result any](ctx context.Context, s *Server, req Request
 	if err != nil {
 		return out, err
 	}
-	return store.Run(ctx, s.store, actor, req.GetWorkspace(), command)
+	return authority.Run(ctx, s.Authority, actor, req.GetWorkspace(), command)
 }
 
 // planned prepares a request as part of one workspace's plan.
-func planned[Request scoped, Result any](ctx context.Context, workspace string, req Request, prepare func(context.Context, Request) (store.Command[Result], error)) (store.Planned, error) {
+func planned[Request scoped, Result any](ctx context.Context, workspace string, req Request, prepare func(context.Context, Request) (authority.Command[Result], error)) (authority.Planned, error) {
 	if req.GetWorkspace() != workspace {
 		return nil, fault.Invalid("it names workspace %.80q in a plan for %s; send each workspace's commands by themselves", req.GetWorkspace(), workspace)
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/lumen/lumen/internal/platform/serve"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 )
 
 // adapterOf says which tools the calling service is believed about.
-func adapterOf(ctx context.Context) store.Adapter {
+func adapterOf(ctx context.Context) ledger.Adapter {
 	caller := access.CallerOf(ctx)
-	a := store.Adapter{ID: caller.ID}
+	a := ledger.Adapter{ID: caller.ID}
 	switch caller.Role {
 	case access.Egress:
 		a.Kinds = []tool.Kind{tool.MCP, tool.OpenAPI}
@@ -37,13 +37,13 @@ func (s *Server) vouched(id string, role access.Role) (access.Caller, error) {
 	return caller, nil
 }
 
-func (s *Server) origin(adapter store.Adapter, o *policyv1.CallOrigin) (store.Origin, error) {
+func (s *Server) origin(adapter ledger.Adapter, o *policyv1.CallOrigin) (ledger.Origin, error) {
 	worker, err := s.vouched(o.GetWorker(), access.Worker)
 	if err == nil {
 		_, err = worker.Workspace(o.GetWorkspace())
 	}
-	return store.Origin{
-		Adapter: adapter, Worker: worker.ID, Workspace: o.GetWorkspace(), Capability: store.HashCapability(o.GetCapability()), ToolID: o.GetToolId(),
+	return ledger.Origin{
+		Adapter: adapter, Worker: worker.ID, Workspace: o.GetWorkspace(), Capability: ledger.HashCapability(o.GetCapability()), ToolID: o.GetToolId(),
 	}, firstError(err, checkText("tool_id", o.GetToolId(), tool.MaxIDBytes))
 }
 
@@ -53,7 +53,7 @@ func (s *Server) ResolveTool(ctx context.Context, req *policyv1.ResolveToolReque
 	if err != nil {
 		return nil, err
 	}
-	return s.store.ResolveTool(ctx, origin)
+	return s.Ledger.ResolveTool(ctx, origin)
 }
 
 // ReportRefusal implements DispatchService.
@@ -63,18 +63,18 @@ func (s *Server) ReportRefusal(ctx context.Context, req *policyv1.ReportRefusalR
 		return nil, err
 	}
 	why := &fault.Error{Reason: req.GetReason(), Message: tool.Storable(req.GetMessage(), tool.MaxMessageBytes)}
-	o, err := s.store.ReportRefusal(ctx, origin, req.GetOperationId(), why, req.GetFinal())
+	o, err := s.Ledger.ReportRefusal(ctx, origin, req.GetOperationId(), why, req.GetFinal())
 	return &policyv1.ReportRefusalResponse{Operation: o}, err
 }
 
 // WatchCancellations implements DispatchService. A new stream is told all that
 // is still of use, so an adapter that reconnects misses nothing.
 func (s *Server) WatchCancellations(ctx context.Context, _ *policyv1.WatchCancellationsRequest, stream *connect.ServerStream[policyv1.WatchCancellationsResponse]) error {
-	changed, stop := s.store.Subscribe(store.CancellationsTopic)
+	changed, stop := s.DB.Subscribe(ledger.CancellationsTopic)
 	defer stop()
 	var sent map[string]corev1.Reason
 	for {
-		current, err := s.store.Cancellations(ctx, adapterOf(ctx).Kinds)
+		current, err := s.Ledger.Cancellations(ctx, adapterOf(ctx).Kinds)
 		if err != nil {
 			return explain(err)
 		}
@@ -96,40 +96,14 @@ func (s *Server) WatchCancellations(ctx context.Context, _ *policyv1.WatchCancel
 	}
 }
 
-// ReportDrift implements DispatchService.
-func (s *Server) ReportDrift(ctx context.Context, req *policyv1.ReportDriftRequest) (*policyv1.ReportDriftResponse, error) {
-	actor, err := inWorkspace(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	req.Detail = tool.Storable(req.GetDetail(), maxDriftDetail)
-	return &policyv1.ReportDriftResponse{}, s.store.ReportDrift(ctx, actor, req)
-}
-
-// RecordDiscovery implements DispatchService.
-func (s *Server) RecordDiscovery(ctx context.Context, req *policyv1.RecordDiscoveryRequest) (*policyv1.RecordDiscoveryResponse, error) {
-	operator, err := s.vouched(req.GetOperator(), access.Operator)
-	if err := firstError(err, checkText("archive_digest", req.GetArchiveDigest(), maxName)); err != nil {
-		return nil, err
-	}
-	if len(req.GetHosts()) > maxHosts {
-		return nil, fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "a discovery covers at most %d hosts", maxHosts)
-	}
-	for i, host := range req.GetHosts() {
-		req.Hosts[i] = tool.Storable(tool.NormalHost(host), 255)
-	}
-	suspended, err := s.store.RecordDiscovery(ctx, operator.ID, req.GetArchiveDigest(), req.GetHosts())
-	return &policyv1.RecordDiscoveryResponse{SuspendedHosts: suspended}, err
-}
-
 // ClaimComments implements DispatchService.
 func (s *Server) ClaimComments(ctx context.Context, req *policyv1.ClaimCommentsRequest) (*policyv1.ClaimCommentsResponse, error) {
 	out := &policyv1.ClaimCommentsResponse{}
 	var err error
 	if req.GetOperationId() != "" {
-		out.Claims, err = s.store.ClaimComment(ctx, req.GetWorkspace(), req.GetOperationId())
+		out.Claims, err = s.Ledger.ClaimComment(ctx, req.GetWorkspace(), req.GetOperationId())
 	} else {
-		out.Claims, err = s.store.ClaimDueComments(ctx, min(req.GetHold().AsDuration(), time.Hour))
+		out.Claims, err = s.Ledger.ClaimDueComments(ctx, min(req.GetHold().AsDuration(), time.Hour))
 	}
 	return out, err
 }
@@ -139,6 +113,6 @@ func (s *Server) SettleComment(ctx context.Context, req *policyv1.SettleCommentR
 	if err := firstError(checkText("requested_by", req.GetRequestedBy(), maxNote), checkText("found", req.GetFound().GetJson(), tool.MaxResultBytes)); err != nil {
 		return nil, err
 	}
-	o, err := s.store.SettleComment(ctx, access.CallerOf(ctx).ID, req)
+	o, err := s.Ledger.SettleComment(ctx, access.CallerOf(ctx).ID, req)
 	return &policyv1.SettleCommentResponse{Operation: o}, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/outbox"
 	"github.com/lumen/lumen/internal/platform/serve"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 )
 
 type exchangeStream = connect.BidiStream[policyv1.ExchangeRequest, policyv1.ExchangeResponse]
@@ -56,7 +56,7 @@ func (s *Server) Exchange(ctx context.Context, stream *exchangeStream) error {
 	return err
 }
 
-func (s *Server) submit(ctx context.Context, x *exchange, adapter store.Adapter, m *policyv1.Step) {
+func (s *Server) submit(ctx context.Context, x *exchange, adapter ledger.Adapter, m *policyv1.Step) {
 	st := &step{from: x, sequence: m.GetSequence()}
 	var err error
 	name := "Finish"

@@ -15,7 +15,7 @@ func (s *Server) PreviewInstall(ctx context.Context, req *policyv1.PreviewInstal
 	if err != nil {
 		return nil, err
 	}
-	return s.store.Preview(ctx, req.GetWorkspace(), v)
+	return s.Authority.Preview(ctx, req.GetWorkspace(), v)
 }
 
 // Install implements InstallationService.
@@ -46,7 +46,7 @@ func (s *Server) GetInstallation(ctx context.Context, req *policyv1.GetInstallat
 	if _, err := inWorkspace(ctx, req); err != nil {
 		return nil, err
 	}
-	in, err := s.store.Installation(ctx, req.GetWorkspace(), req.GetExtension())
+	in, err := s.Authority.Installation(ctx, req.GetWorkspace(), req.GetExtension())
 	return &policyv1.GetInstallationResponse{Installation: in}, err
 }
 
@@ -56,7 +56,7 @@ func (s *Server) ListInstallations(ctx context.Context, req *policyv1.ListInstal
 	if err != nil {
 		return nil, err
 	}
-	return s.store.ListInstallations(ctx, scope, req)
+	return s.Authority.ListInstallations(ctx, scope, req)
 }
 
 // ListInstallRecords implements InstallationService.
@@ -64,7 +64,7 @@ func (s *Server) ListInstallRecords(ctx context.Context, req *policyv1.ListInsta
 	if _, err := inWorkspace(ctx, req); err != nil {
 		return nil, err
 	}
-	return s.store.ListInstallRecords(ctx, req)
+	return s.Authority.ListInstallRecords(ctx, req)
 }
 
 // ListDrift implements InstallationService.
@@ -73,5 +73,5 @@ func (s *Server) ListDrift(ctx context.Context, req *policyv1.ListDriftRequest) 
 	if err != nil {
 		return nil, err
 	}
-	return s.store.ListDrift(ctx, scope, req)
+	return s.Authority.ListDrift(ctx, scope, req)
 }

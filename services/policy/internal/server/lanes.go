@@ -14,7 +14,8 @@ import (
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/pg"
 )
 
 const (
@@ -29,8 +30,8 @@ type step struct {
 	from      *exchange
 	sequence  uint64
 	span      trace.Span
-	admission *store.Admission
-	outcome   *store.Outcome
+	admission *ledger.Admission
+	outcome   *ledger.Outcome
 }
 
 func (st *step) workspace() string {
@@ -52,7 +53,7 @@ func (st *step) finish(a *policyv1.StepAnswer) {
 // delay and a busy one shares each flush to disk among many calls. A workspace
 // always uses the same lane, so a replica does not contend with itself.
 type Lanes struct {
-	store   *store.Store
+	ledger  *ledger.Ledger
 	log     *slog.Logger
 	queues  []chan *step
 	running sync.WaitGroup
@@ -61,9 +62,9 @@ type Lanes struct {
 }
 
 // StartLanes starts n lanes.
-func StartLanes(n int, st *store.Store, log *slog.Logger, metrics prometheus.Registerer) *Lanes {
+func StartLanes(n int, calls *ledger.Ledger, log *slog.Logger, metrics prometheus.Registerer) *Lanes {
 	l := &Lanes{
-		store: st, log: log,
+		ledger: calls, log: log,
 		size: promauto.With(metrics).NewHistogram(prometheus.HistogramOpts{
 			Name: "lumen_policy_batch_steps", Help: "Check, Begin and Finish steps that shared one commit.", Buckets: prometheus.ExponentialBuckets(1, 2, 9),
 		}),
@@ -92,11 +93,11 @@ func (l *Lanes) Stop() {
 }
 
 func (l *Lanes) submit(st *step) {
-	l.queues[int(store.LockKey(st.workspace()))%len(l.queues)] <- st
+	l.queues[int(pg.LockKey(st.workspace()))%len(l.queues)] <- st
 }
 
 // gather takes the steps that are already waiting.
-func gather(first *step, queue <-chan *step) (steps []*step, b store.Batch) {
+func gather(first *step, queue <-chan *step) (steps []*step, b ledger.Batch) {
 	bytes := 0
 	for st := first; ; st = <-queue {
 		switch {
@@ -125,14 +126,14 @@ func closed(c <-chan struct{}) bool {
 	}
 }
 
-func (l *Lanes) commit(steps []*step, b store.Batch) {
+func (l *Lanes) commit(steps []*step, b ledger.Batch) {
 	if len(steps) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	started := time.Now()
-	now, err := l.store.Commit(ctx, b)
+	now, err := l.ledger.Commit(ctx, b)
 	l.size.Observe(float64(len(steps)))
 	l.seconds.Observe(time.Since(started).Seconds())
 	if err != nil {
@@ -140,7 +141,7 @@ func (l *Lanes) commit(steps []*step, b store.Batch) {
 	}
 	at := timestamppb.New(now)
 	for _, st := range steps {
-		var a store.Answer
+		var a ledger.Answer
 		switch {
 		case err != nil:
 			a.Refusal = fault.New(corev1.Reason_REASON_UNAVAILABLE, "policy could not reach its database; call again with the same key")

@@ -11,7 +11,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/audit"
 )
 
 // auditRefusal records a refused command, or a read of someone else's
@@ -43,15 +43,15 @@ func (s *Server) auditRefusal(ctx context.Context, spec connect.Spec, req proto.
 	s.recordRefusal(ctx, e)
 }
 
-func refusalEvent(caller access.Caller, procedure string, reason corev1.Reason) store.Event {
-	return store.Event{Actor: caller.ID, Action: store.CommandRefused, Reason: reason, Detail: map[string]string{"rpc": tool.Storable(path.Base(procedure), maxName)}}
+func refusalEvent(caller access.Caller, procedure string, reason corev1.Reason) audit.Event {
+	return audit.Event{Actor: caller.ID, Action: audit.CommandRefused, Reason: reason, Detail: map[string]string{"rpc": tool.Storable(path.Base(procedure), maxName)}}
 }
 
 // recordRefusal audits a refusal, which stands even if that fails.
-func (s *Server) recordRefusal(ctx context.Context, e store.Event) {
+func (s *Server) recordRefusal(ctx context.Context, e audit.Event) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recheck)
 	defer cancel()
-	if err := s.store.Record(ctx, e); err != nil {
+	if err := s.Audit.Record(ctx, e); err != nil {
 		s.log.ErrorContext(ctx, "a refusal could not be audited", "actor", e.Actor, "reason", fault.Name(e.Reason), "error", err)
 	}
 }

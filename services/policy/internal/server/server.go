@@ -1,5 +1,5 @@
 // Package server is policy's RPCs. A handler checks the caller's workspace and
-// the request's limits, and hands the rest to the store.
+// the request's limits, and hands the rest to the stores.
 package server
 
 import (
@@ -18,21 +18,32 @@ import (
 	"github.com/lumen/lumen/internal/platform/serve"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/pkg/gen/lumen/policy/v1/policyv1connect"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/authority"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/pg"
 )
+
+// Stores are policy's state.
+type Stores struct {
+	DB        *pg.DB
+	Audit     *audit.Log
+	Ledger    *ledger.Ledger
+	Authority *authority.Store
+}
 
 // Server implements every service of lumen.policy.v1.
 type Server struct {
+	Stores
 	srv      *serve.Server
 	log      *slog.Logger
-	store    *store.Store
 	versions *Versions
 	lanes    *Lanes
 }
 
 // Register serves policy's RPCs on srv.
-func Register(srv *serve.Server, st *store.Store, versions *Versions, lanes *Lanes) {
-	s := &Server{srv: srv, log: srv.Log, store: st, versions: versions, lanes: lanes}
+func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *Lanes) {
+	s := &Server{srv: srv, log: srv.Log, Stores: stores, versions: versions, lanes: lanes}
 	srv.OnRefusal(func(ctx context.Context, caller access.Caller, procedure string, why *fault.Error) {
 		s.recordRefusal(ctx, refusalEvent(caller, procedure, why.Reason))
 	})
@@ -60,7 +71,7 @@ func (s *Server) explainFailures(next connect.UnaryFunc) connect.UnaryFunc {
 }
 
 func explain(err error) error {
-	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && (pg.Code == "22021" || pg.Code == "22P05") {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && (failure.Code == "22021" || failure.Code == "22P05") {
 		return fault.Invalid("a field holds a NUL character; remove it").Because(err)
 	}
 	return database.Fault(err)

@@ -6,14 +6,14 @@ import (
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/rule"
-	"github.com/lumen/lumen/services/policy/internal/store"
 )
 
 // Steps share a transaction, so whatever could make the database refuse one is
 // refused here, where it fails no other.
 
-func (s *Server) admission(adapter store.Adapter, m *policyv1.Admit) (*store.Admission, error) {
+func (s *Server) admission(adapter ledger.Adapter, m *policyv1.Admit) (*ledger.Admission, error) {
 	origin, err := s.origin(adapter, m.GetOrigin())
 	if err := firstError(err, tool.CheckKey(m.GetIdempotencyKey()), checkText("dispatch_id", m.GetDispatchId(), maxName)); err != nil {
 		return nil, err
@@ -28,16 +28,16 @@ func (s *Server) admission(adapter store.Adapter, m *policyv1.Admit) (*store.Adm
 		return nil, err
 	}
 	sum, err := arguments.Digest(origin.ToolID)
-	return &store.Admission{
+	return &ledger.Admission{
 		Origin: origin, Key: m.GetIdempotencyKey(), Arguments: arguments, ArgumentsDigest: sum.String(),
 		DispatchID: m.GetDispatchId(), Lease: m.GetLease().AsDuration(),
 	}, err
 }
 
-func outcome(adapter store.Adapter, m *policyv1.Finish) (*store.Outcome, error) {
-	o := &store.Outcome{
+func outcome(adapter ledger.Adapter, m *policyv1.Finish) (*ledger.Outcome, error) {
+	o := &ledger.Outcome{
 		Adapter: adapter, Workspace: m.GetWorkspace(), OperationID: m.GetOperationId(), DispatchID: m.GetDispatchId(),
-		Move: rule.Move{To: store.StateOf(m.GetState())}, RetryAfter: min(m.GetRetryAfter().AsDuration(), maxAttemptTime),
+		Move: rule.Move{To: ledger.StateOf(m.GetState())}, RetryAfter: min(m.GetRetryAfter().AsDuration(), maxAttemptTime),
 	}
 	switch o.Move.To {
 	case rule.Succeeded:

@@ -10,15 +10,15 @@ import (
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/authority"
 	"github.com/lumen/lumen/services/policy/internal/rule"
-	"github.com/lumen/lumen/services/policy/internal/store"
 )
 
 var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)+$`)
 
 // suspension checks a target, since a switch on a misspelt one would stop nothing.
 func suspension(caller access.Caller, kind policyv1.SwitchKind, target, note string) (rule.Switch, error) {
-	sw := rule.Switch{Kind: store.SwitchKindOf(kind), Target: target}
+	sw := rule.Switch{Kind: authority.SwitchKindOf(kind), Target: target}
 	if err := firstError(requireNote(note), checkText("target", target, tool.MaxIDBytes)); err != nil {
 		return sw, err
 	}
@@ -48,7 +48,7 @@ func (s *Server) Suspend(ctx context.Context, req *policyv1.SuspendRequest) (*po
 	if err != nil {
 		return nil, err
 	}
-	effect, err := s.store.SetSwitch(ctx, caller.ID, sw, req.GetNote())
+	effect, err := s.Authority.SetSwitch(ctx, caller.ID, sw, req.GetNote())
 	return &policyv1.SuspendResponse{Effect: effect}, err
 }
 
@@ -59,7 +59,7 @@ func (s *Server) Resume(ctx context.Context, req *policyv1.ResumeRequest) (*poli
 	if err != nil {
 		return nil, err
 	}
-	return &policyv1.ResumeResponse{}, s.store.Resume(ctx, caller.ID, sw, req.GetNote())
+	return &policyv1.ResumeResponse{}, s.Authority.Resume(ctx, caller.ID, sw, req.GetNote())
 }
 
 // RevokeVersion implements SwitchService.
@@ -71,7 +71,7 @@ func (s *Server) RevokeVersion(ctx context.Context, req *policyv1.RevokeVersionR
 	if err := requireNote(req.GetNote()); err != nil {
 		return nil, err
 	}
-	effect, err := s.store.SetSwitch(ctx, access.CallerOf(ctx).ID, rule.Switch{Kind: rule.VersionSwitch, Target: version.String()}, req.GetNote())
+	effect, err := s.Authority.SetSwitch(ctx, access.CallerOf(ctx).ID, rule.Switch{Kind: rule.VersionSwitch, Target: version.String()}, req.GetNote())
 	return &policyv1.RevokeVersionResponse{Effect: effect}, err
 }
 
@@ -81,7 +81,7 @@ func (s *Server) ListSwitches(ctx context.Context, req *policyv1.ListSwitchesReq
 	if err != nil {
 		return nil, err
 	}
-	return s.store.ListSwitches(ctx, scope, req)
+	return s.Authority.ListSwitches(ctx, scope, req)
 }
 
 // ResetAfterRestore implements SwitchService.
@@ -89,5 +89,5 @@ func (s *Server) ResetAfterRestore(ctx context.Context, req *policyv1.ResetAfter
 	if err := requireNote(req.GetNote()); err != nil {
 		return nil, err
 	}
-	return s.store.ResetAfterRestore(ctx, access.CallerOf(ctx).ID, req)
+	return s.Authority.ResetAfterRestore(ctx, access.CallerOf(ctx).ID, req)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/authority"
 )
 
 // GetWorkspace implements WorkspaceService.
@@ -18,7 +18,7 @@ func (s *Server) GetWorkspace(ctx context.Context, req *policyv1.GetWorkspaceReq
 	if _, err := inWorkspace(ctx, req); err != nil {
 		return nil, err
 	}
-	return s.store.Workspace(ctx, req.GetWorkspace())
+	return s.Authority.Workspace(ctx, req.GetWorkspace())
 }
 
 // ApplyCommands implements WorkspaceService.
@@ -34,7 +34,7 @@ func (s *Server) ApplyCommands(ctx context.Context, req *policyv1.ApplyCommandsR
 	if err != nil {
 		return nil, fault.Invalid("the plan holds a value that is out of range: %v", err)
 	}
-	plan := store.Plan{Workspace: req.GetWorkspace(), Revision: req.GetRevision()}
+	plan := authority.Plan{Workspace: req.GetWorkspace(), Revision: req.GetRevision()}
 	if plan.Digest, err = digest.Of("lumen.plan.v1", jsontext.Value(text)); err != nil {
 		return nil, err
 	}
@@ -46,10 +46,10 @@ func (s *Server) ApplyCommands(ctx context.Context, req *policyv1.ApplyCommandsR
 		}
 		plan.Commands = append(plan.Commands, command)
 	}
-	return s.store.Apply(ctx, actor, plan)
+	return s.Authority.Apply(ctx, actor, plan)
 }
 
-func (s *Server) plan(ctx context.Context, workspace string, c *policyv1.Command) (store.Planned, error) {
+func (s *Server) plan(ctx context.Context, workspace string, c *policyv1.Command) (authority.Planned, error) {
 	switch c := c.GetCommand().(type) {
 	case *policyv1.Command_Install:
 		return planned(ctx, workspace, c.Install, s.install)

@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/lumen/lumen/services/policy/internal/store"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 )
 
 // Metrics are the ledger's. The gauges describe the whole database, so every
@@ -36,8 +36,8 @@ func NewMetrics(r prometheus.Registerer) *Metrics {
 // CountEvent counts an audit event.
 func (m *Metrics) CountEvent(action, reason string) { m.events.WithLabelValues(action, reason).Inc() }
 
-func (m *Metrics) measure(ctx context.Context, st *store.Store) error {
-	b, err := st.Backlog(ctx)
+func (m *Metrics) measure(ctx context.Context, calls *ledger.Ledger) error {
+	b, err := calls.Backlog(ctx)
 	if err != nil {
 		return err
 	}

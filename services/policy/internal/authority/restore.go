@@ -1,0 +1,52 @@
+package authority
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/lumen/lumen/internal/platform/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
+)
+
+// ResetAfterRestore ends all authority that may have been spent after the
+// backup was taken.
+func (s *Store) ResetAfterRestore(ctx context.Context, actor string, req *policyv1.ResetAfterRestoreRequest) (*policyv1.ResetAfterRestoreResponse, error) {
+	const cause = "restore"
+	out := &policyv1.ResetAfterRestoreResponse{}
+	return out, s.changeAll(ctx, actor, func(t *tx) (err error) {
+		t.Audit(audit.Event{Action: "database.restored", Detail: map[string]string{"note": req.GetNote(), "disable_tools": strconv.FormatBool(req.GetDisableTools())}})
+		why := fault.New(corev1.Reason_REASON_ATTEMPT_CANCELLED, "the database was restored from a backup, which does not know whether this call was sent later; check at the upstream before repeating it")
+		if out.CancelledCalls, _, err = t.Stop(ctx, new(pg.Filter), ledger.Stopping{Unsent: rule.Move{To: rule.Cancelled, Why: why}}); err != nil {
+			return err
+		}
+		if out.AmbiguousCalls, err = t.LoseCallsInFlight(); err != nil {
+			return err
+		}
+
+		open, err := ledger.AttemptsWhere(ctx, t, " WHERE a.state IN ('COMPOSED', 'RUNNING')")
+		if err != nil {
+			return err
+		}
+		out.Attempts = int64(len(open))
+		for _, a := range open {
+			if err := t.closeAttempt(ctx, a, rule.AttemptCancelled, req.GetNote()); err != nil {
+				return err
+			}
+		}
+		if out.StandingApprovals, err = t.revokeStanding(ctx, new(pg.Filter), cause, req.GetNote()); err != nil {
+			return err
+		}
+		if req.GetDisableTools() {
+			if out.Tools, err = t.disableEverywhere(ctx, new(pg.Filter), cause, req.GetNote()); err != nil {
+				return err
+			}
+		}
+		_, err = t.Exec(ctx, "UPDATE workspaces SET revision = revision + 1")
+		return err
+	})
+}

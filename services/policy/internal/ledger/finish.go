@@ -1,0 +1,63 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
+)
+
+// Outcome is a Finish. It needs no capability: the dispatch ID is its proof.
+type Outcome struct {
+	Adapter                            Adapter
+	Workspace, OperationID, DispatchID string
+	Move                               rule.Move
+	Result                             *corev1.ToolResult
+	RetryAfter                         time.Duration
+
+	// Answer has no operation when the outcome was recorded as given.
+	Answer Answer
+}
+
+const selectByID = `SELECT ` + operationColumns + string(withResult) + `
+	FROM unnest($1::text[]) i(id), LATERAL (SELECT * FROM operations WHERE id = i.id LIMIT 1) o`
+
+func (t *Tx) loadDispatched(reads *pgx.Batch, outcomes []*Outcome) {
+	pg.Each(reads, func(row pgx.CollectableRow) error {
+		_, err := t.track(row)
+		return err
+	}, selectByID, pg.Column(outcomes, func(o *Outcome) string { return o.OperationID }))
+}
+
+func (t *Tx) finish(ctx context.Context, out *Outcome) (Answer, error) {
+	o := t.operations[out.OperationID]
+	if o == nil || o.Workspace != out.Workspace || out.Adapter.check(o.Pin.Kind) != nil {
+		return Answer{Refusal: noOperation(out.OperationID)}, nil //nolint:nilerr // a refusal is an answer; an error would fail the whole batch
+	}
+	move := rule.Finish(o, out.DispatchID, out.Move)
+	switch {
+	case move.To != rule.Unrecorded:
+		o.Result, o.ResultIsError = out.Result.GetJson(), out.Result.GetIsError()
+		if out.RetryAfter > 0 {
+			o.RetryAt = t.Now.Add(out.RetryAfter)
+		}
+		if err := t.move(o, move, out.Adapter.ID, nil); err != nil {
+			return Answer{}, err
+		}
+		if move.To == out.Move.To && out.RetryAfter == 0 {
+			return Answer{}, nil
+		}
+	case o.DispatchID == out.DispatchID && o.Reason == corev1.Reason_REASON_RESOLVED_BY_REVIEWER:
+		// The reviewer's finding stands, but an auditor should see what came later.
+		t.Audit(eventOf(o, out.Adapter.ID, "operation.late_outcome", corev1.Reason_REASON_UNSPECIFIED, map[string]string{"state": string(out.Move.To)}))
+	}
+	a, err := AttemptByID(ctx, t, new(pg.Filter), o.AttemptID)
+	if err != nil {
+		return Answer{}, err
+	}
+	return Answer{Operation: view(o, a)}, nil
+}

@@ -1,0 +1,54 @@
+// Package ledger is the record of calls: it admits them, and records their
+// approvals, outcomes and ends. Each change loads what a rule needs under the
+// workspace's lock, and commits the rule's decision with its audit events.
+package ledger
+
+import (
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/pg"
+)
+
+// Periods are how long things last.
+type Periods struct {
+	// Capability is a capability's life without a renewal.
+	Capability time.Duration
+	// Pending is how long a call waits for a decision.
+	Pending time.Duration
+	// Approval is how long a decision can be acted on.
+	Approval time.Duration
+	// CommentSettle is how long after its lease a comment may still appear.
+	CommentSettle time.Duration
+	// Retention is how long a settled call keeps its arguments and result.
+	Retention time.Duration
+}
+
+// Ledger is the operations of every workspace.
+type Ledger struct {
+	db      *pg.DB
+	log     *audit.Log
+	periods Periods
+	schemas *lru.Cache[string, *schema.Schema]
+}
+
+// New returns the ledger in db.
+func New(db *pg.DB, log *audit.Log, periods Periods) *Ledger {
+	schemas, _ := lru.New[string, *schema.Schema](1024) // fails only for a size below 1
+	return &Ledger{db: db, log: log, periods: periods, schemas: schemas}
+}
+
+// Topics that a transaction, in any replica, announces when it commits. An
+// announcement only says to look again; the tables hold the truth.
+const (
+	// ApprovalsTopic is for a call that starts or stops waiting for a person.
+	ApprovalsTopic = "approvals"
+	// CancellationsTopic is for a call that its adapter must stop.
+	CancellationsTopic = "cancellations"
+)
+
+// OperationTopic is ApprovalsTopic for one operation.
+func OperationTopic(id string) string { return "operation:" + id }

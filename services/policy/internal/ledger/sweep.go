@@ -1,0 +1,37 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/pg"
+)
+
+const operationDue = "o.state IN ('AWAITING_APPROVAL', 'APPROVED', 'DISPATCHED') AND o.expires_at <= now()"
+
+// Sweep records what time has brought about: expired waits and approvals,
+// and lapsed leases. The rules never depend on it having run, and any
+// number of replicas may run it at once.
+func (l *Ledger) Sweep(ctx context.Context) error {
+	due, err := pg.All(ctx, l.db.Pool, pgx.RowTo[string], "SELECT DISTINCT o.workspace FROM operations o WHERE "+operationDue)
+	for _, workspace := range due {
+		err = errors.Join(err, l.Change(ctx, audit.TheClock, workspace, func(t *Tx) error { return t.sweep(ctx, workspace) }))
+	}
+	return err
+}
+
+func (t *Tx) sweep(ctx context.Context, workspace string) error {
+	ops, err := t.operationsWhere(ctx, new(pg.Filter).And("o.workspace = ? AND "+operationDue, workspace))
+	if err != nil {
+		return err
+	}
+	for _, o := range ops {
+		if err := t.lapse(o); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
+)
+
+// longestWait keeps a wait shorter than any proxy's patience.
+const longestWait = 30 * time.Second
+
+// WaitOperation implements AttemptService.
+func (s *Server) WaitOperation(ctx context.Context, req *policyv1.WaitOperationRequest) (*policyv1.WaitOperationResponse, error) {
+	actor, err := inWorkspace(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	changed, stop := s.DB.Subscribe(ledger.OperationTopic(req.GetOperationId()))
+	defer stop()
+	attemptID, err := s.Ledger.AttemptID(ctx, actor, req.GetWorkspace(), ledger.HashCapability(req.GetCapability()))
+	if err != nil {
+		return nil, err
+	}
+	end := time.Now().Add(longestWait)
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		o, err := s.Ledger.OperationOfAttempt(ctx, attemptID, req.GetOperationId())
+		if err != nil {
+			return nil, err
+		}
+		var wait time.Duration
+		switch o.GetState() {
+		case corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL:
+			wait = min(recheck, time.Until(end))
+		case corev1.OperationState_OPERATION_STATE_DISPATCHED:
+			// Finish announces nothing: that would serialise every commit for the
+			// sake of the rare caller who lost a race.
+			wait = min(pause, time.Until(end))
+		}
+		if wait <= 0 {
+			return &policyv1.WaitOperationResponse{Operation: o}, nil
+		}
+		if err := await(ctx, changed, wait, s.srv.Draining()); err != nil {
+			return nil, err
+		}
+	}
+}
