@@ -1,1 +1,26 @@
-SELECT 1;
+-- The terms on which a reviewer enabled a tool. An attempt freezes them with it.
+ALTER TABLE tools ADD COLUMN read_only boolean NOT NULL DEFAULT false;
+ALTER TABLE manifest_tools ADD COLUMN read_only boolean NOT NULL DEFAULT false;
+
+-- A replica that knows no terms disables and enables a tool without naming
+-- them. So they end here, whoever disables it.
+CREATE FUNCTION end_terms() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.read_only := false;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER end_terms BEFORE UPDATE ON tools FOR EACH ROW WHEN (NOT NEW.enabled) EXECUTE FUNCTION end_terms();
+
+-- Such a replica also freezes a tool without them, which leaves read_only null.
+-- It holds the workspace's lock, so the enabled tool is the one that it means.
+ALTER TABLE manifest_tools ALTER COLUMN read_only DROP DEFAULT;
+CREATE INDEX ON installations (id);
+CREATE FUNCTION freeze_terms() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    SELECT t.read_only INTO STRICT NEW.read_only
+    FROM installations i JOIN tools t ON t.workspace = i.workspace AND t.tool_id = NEW.tool_id
+    WHERE i.id = NEW.installation_id AND t.policy_version = NEW.policy_version;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER freeze_terms BEFORE INSERT ON manifest_tools FOR EACH ROW WHEN (NEW.read_only IS NULL)
+    EXECUTE FUNCTION freeze_terms();

@@ -13,7 +13,7 @@ import (
 )
 
 // pinColumns are in the order of rule.Pin's fields.
-const pinColumns = "t.tool_id, t.kind, t.host, t.installation_id, t.version_digest, t.definition_digest, t.policy_version"
+const pinColumns = "t.tool_id, t.kind, t.host, t.installation_id, t.version_digest, t.definition_digest, t.policy_version, t.read_only"
 
 const versionRevoked = "EXISTS (SELECT FROM switches s WHERE s.target = i.version_digest AND s.kind = 'VERSION')"
 
@@ -77,7 +77,7 @@ func (s *Store) manifestView(ctx context.Context, m rule.Manifest) (*policyv1.Ma
 		definitions[i].BindingJson = ""
 		out.Tools = append(out.Tools, &policyv1.FrozenTool{
 			Id: p.ToolID, InstallationId: p.InstallationID, VersionDigest: p.VersionDigest,
-			DefinitionDigest: p.DefinitionDigest, PolicyVersion: p.PolicyVersion, Definition: definitions[i],
+			DefinitionDigest: p.DefinitionDigest, PolicyVersion: p.PolicyVersion, Definition: definitions[i], ReadOnly: p.ReadOnly,
 		})
 	}
 	for _, e := range m.Extensions {

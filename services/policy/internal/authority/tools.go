@@ -42,6 +42,10 @@ func (t *tx) enable(ctx context.Context, req *policyv1.EnableToolRequest, defini
 	pin := rule.Pin{
 		ToolID: summary.GetId(), Kind: tool.KindOf(summary.GetKind()), Host: summary.GetHost(),
 		InstallationID: in.GetId(), VersionDigest: in.GetVersionDigest(), DefinitionDigest: summary.GetDefinitionDigest(),
+		Terms: tool.Terms{ReadOnly: req.GetReadOnly()},
+	}
+	if err := pin.Check(pin.Kind, pin.ToolID); err != nil {
+		return err
 	}
 	if err := refuseSwitched(ctx, t, rule.SwitchesOver(in.GetWorkspace(), pin)...); err != nil {
 		return err
@@ -57,12 +61,12 @@ func (t *tx) enable(ctx context.Context, req *policyv1.EnableToolRequest, defini
 		return err
 	}
 	raised, err := pg.All(ctx, t, pgx.RowTo[int64], `WITH d AS (INSERT INTO definitions VALUES ($8, $9) ON CONFLICT DO NOTHING)
-		INSERT INTO tools AS t (workspace, tool_id, extension, enabled, policy_version, kind, host, installation_id, version_digest, definition_digest)
-		VALUES ($1, $2, $3, true, 1, $4, $5, $6, $7, $8)
+		INSERT INTO tools AS t (workspace, tool_id, extension, enabled, policy_version, kind, host, installation_id, version_digest, definition_digest, read_only)
+		VALUES ($1, $2, $3, true, 1, $4, $5, $6, $7, $8, $10)
 		ON CONFLICT (workspace, tool_id) DO UPDATE SET enabled = true, policy_version = t.policy_version + 1,
-			kind = $4, host = $5, installation_id = $6, version_digest = $7, definition_digest = $8 WHERE NOT t.enabled
+			kind = $4, host = $5, installation_id = $6, version_digest = $7, definition_digest = $8, read_only = $10 WHERE NOT t.enabled
 		RETURNING policy_version`,
-		in.GetWorkspace(), pin.ToolID, in.GetExtension(), pin.Kind, pin.Host, pin.InstallationID, pin.VersionDigest, pin.DefinitionDigest, stored)
+		in.GetWorkspace(), pin.ToolID, in.GetExtension(), pin.Kind, pin.Host, pin.InstallationID, pin.VersionDigest, pin.DefinitionDigest, stored, pin.ReadOnly)
 	if err != nil {
 		return err
 	}

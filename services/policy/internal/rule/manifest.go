@@ -17,7 +17,11 @@ type Pin struct {
 	VersionDigest    string    `json:"version_digest"`
 	DefinitionDigest string    `json:"definition_digest"`
 	PolicyVersion    int64     `json:"policy_version"`
+	tool.Terms
 }
+
+// Traits returns all that the rules of a call know of the tool.
+func (p Pin) Traits() tool.Traits { return tool.TraitsOf(p.Kind, p.ToolID, p.ReadOnly) }
 
 // ExtensionPin freezes an extension's skills: the version digest covers the
 // digest of each of their files.
@@ -35,11 +39,11 @@ type Manifest struct {
 }
 
 // Freeze builds the manifest of a workspace's enabled tools and installed
-// extensions. A planning attempt keeps only the tool that has no effect.
+// extensions. A planning attempt keeps only the tools that need no approval.
 func Freeze(workspace string, enabled []Pin, installed []ExtensionPin, planning bool) Manifest {
 	m := Manifest{Workspace: workspace, Tools: slices.Clone(enabled), Extensions: slices.Clone(installed)}
 	if planning {
-		m.Tools = slices.DeleteFunc(m.Tools, func(p Pin) bool { return p.ToolID != tool.ReadIssue })
+		m.Tools = slices.DeleteFunc(m.Tools, func(p Pin) bool { return p.Traits().NeedsApproval })
 	}
 	slices.SortFunc(m.Tools, func(a, b Pin) int { return cmp.Compare(a.ToolID, b.ToolID) })
 	slices.SortFunc(m.Extensions, func(a, b ExtensionPin) int { return cmp.Compare(a.Extension, b.Extension) })

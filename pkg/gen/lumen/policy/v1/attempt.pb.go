@@ -306,7 +306,9 @@ type FrozenTool struct {
 	// Its policy version.
 	PolicyVersion int64 `protobuf:"varint,5,opt,name=policy_version,json=policyVersion,proto3" json:"policy_version,omitempty"`
 	// The reviewed definition, without its binding.
-	Definition    *v1.ToolDefinition `protobuf:"bytes,6,opt,name=definition,proto3" json:"definition,omitempty"`
+	Definition *v1.ToolDefinition `protobuf:"bytes,6,opt,name=definition,proto3" json:"definition,omitempty"`
+	// Whether its reviewer marked it read-only.
+	ReadOnly      bool `protobuf:"varint,7,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -381,6 +383,13 @@ func (x *FrozenTool) GetDefinition() *v1.ToolDefinition {
 		return x.Definition
 	}
 	return nil
+}
+
+func (x *FrozenTool) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
 }
 
 // FrozenSkills pins the skills of one extension.
@@ -1410,7 +1419,7 @@ const file_lumen_policy_v1_attempt_proto_rawDesc = "" +
 	"\x05tools\x18\x01 \x03(\v2\x1b.lumen.policy.v1.FrozenToolR\x05tools\x12=\n" +
 	"\n" +
 	"extensions\x18\x02 \x03(\v2\x1d.lumen.policy.v1.FrozenSkillsR\n" +
-	"extensions\"\xff\x01\n" +
+	"extensions\"\x9c\x02\n" +
 	"\n" +
 	"FrozenTool\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -1420,7 +1429,8 @@ const file_lumen_policy_v1_attempt_proto_rawDesc = "" +
 	"\x0epolicy_version\x18\x05 \x01(\x03R\rpolicyVersion\x12=\n" +
 	"\n" +
 	"definition\x18\x06 \x01(\v2\x1d.lumen.core.v1.ToolDefinitionR\n" +
-	"definition\"\x81\x01\n" +
+	"definition\x12\x1b\n" +
+	"\tread_only\x18\a \x01(\bR\breadOnly\"\x81\x01\n" +
 	"\fFrozenSkills\x12\x1c\n" +
 	"\textension\x18\x01 \x01(\tR\textension\x12%\n" +
 	"\x0eversion_digest\x18\x02 \x01(\tR\rversionDigest\x12,\n" +

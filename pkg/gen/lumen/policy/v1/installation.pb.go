@@ -448,6 +448,8 @@ type InstalledTool struct {
 	ApprovalRequired bool `protobuf:"varint,3,opt,name=approval_required,json=approvalRequired,proto3" json:"approval_required,omitempty"`
 	// Rises whenever its authority changes.
 	PolicyVersion int64 `protobuf:"varint,4,opt,name=policy_version,json=policyVersion,proto3" json:"policy_version,omitempty"`
+	// Whether its reviewer marked it read-only.
+	ReadOnly      bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -508,6 +510,13 @@ func (x *InstalledTool) GetPolicyVersion() int64 {
 		return x.PolicyVersion
 	}
 	return 0
+}
+
+func (x *InstalledTool) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
 }
 
 // PreviewInstallRequest names a version and a workspace.
@@ -877,6 +886,9 @@ type EnableToolRequest struct {
 	ApproveExternalSideEffects bool `protobuf:"varint,7,opt,name=approve_external_side_effects,json=approveExternalSideEffects,proto3" json:"approve_external_side_effects,omitempty"`
 	// Must be empty: credentialed remote execution is off.
 	SecretBinding string `protobuf:"bytes,8,opt,name=secret_binding,json=secretBinding,proto3" json:"secret_binding,omitempty"`
+	// The reviewer's word that a call changes nothing. A lost answer is then a
+	// failure, and makes no later call wait. A comment cannot have the mark.
+	ReadOnly      bool `protobuf:"varint,9,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -965,6 +977,13 @@ func (x *EnableToolRequest) GetSecretBinding() string {
 		return x.SecretBinding
 	}
 	return ""
+}
+
+func (x *EnableToolRequest) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
 }
 
 // EnableToolResponse holds the result.
@@ -1820,12 +1839,13 @@ const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"\finstall_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vinstallTime\x124\n" +
 	"\x05tools\x18\n" +
 	" \x03(\v2\x1e.lumen.policy.v1.InstalledToolR\x05tools\x12\x18\n" +
-	"\arevoked\x18\v \x01(\bR\arevoked\"\xad\x01\n" +
+	"\arevoked\x18\v \x01(\bR\arevoked\"\xca\x01\n" +
 	"\rInstalledTool\x12.\n" +
 	"\x04tool\x18\x01 \x01(\v2\x1a.lumen.core.v1.ToolSummaryR\x04tool\x12\x18\n" +
 	"\aenabled\x18\x02 \x01(\bR\aenabled\x12+\n" +
 	"\x11approval_required\x18\x03 \x01(\bR\x10approvalRequired\x12%\n" +
-	"\x0epolicy_version\x18\x04 \x01(\x03R\rpolicyVersion\"\\\n" +
+	"\x0epolicy_version\x18\x04 \x01(\x03R\rpolicyVersion\x12\x1b\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly\"\\\n" +
 	"\x15PreviewInstallRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12%\n" +
 	"\x0eversion_digest\x18\x02 \x01(\tR\rversionDigest\"\xdc\x01\n" +
@@ -1846,7 +1866,7 @@ const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x1c\n" +
 	"\textension\x18\x02 \x01(\tR\textension\x121\n" +
 	"\x14installation_version\x18\x03 \x01(\x03R\x13installationVersion\"\x13\n" +
-	"\x11UninstallResponse\"\xc3\x02\n" +
+	"\x11UninstallResponse\"\xe0\x02\n" +
 	"\x11EnableToolRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x17\n" +
 	"\atool_id\x18\x02 \x01(\tR\x06toolId\x121\n" +
@@ -1856,7 +1876,8 @@ const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"diffDigest\x12\x12\n" +
 	"\x04host\x18\x06 \x01(\tR\x04host\x12A\n" +
 	"\x1dapprove_external_side_effects\x18\a \x01(\bR\x1aapproveExternalSideEffects\x12%\n" +
-	"\x0esecret_binding\x18\b \x01(\tR\rsecretBinding\"W\n" +
+	"\x0esecret_binding\x18\b \x01(\tR\rsecretBinding\x12\x1b\n" +
+	"\tread_only\x18\t \x01(\bR\breadOnly\"W\n" +
 	"\x12EnableToolResponse\x12A\n" +
 	"\finstallation\x18\x01 \x01(\v2\x1d.lumen.policy.v1.InstallationR\finstallation\"\x92\x01\n" +
 	"\x12DisableToolRequest\x12\x1c\n" +

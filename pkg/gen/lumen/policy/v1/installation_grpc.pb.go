@@ -43,7 +43,8 @@ type InstallationServiceClient interface {
 	Install(ctx context.Context, in *InstallRequest, opts ...grpc.CallOption) (*InstallResponse, error)
 	// Uninstall removes an extension from a workspace.
 	Uninstall(ctx context.Context, in *UninstallRequest, opts ...grpc.CallOption) (*UninstallResponse, error)
-	// EnableTool lets new attempts freeze one tool.
+	// EnableTool lets new attempts freeze one tool. One that is enabled on other
+	// terms is first disabled, in the same transaction.
 	EnableTool(ctx context.Context, in *EnableToolRequest, opts ...grpc.CallOption) (*EnableToolResponse, error)
 	// DisableTool takes a tool from every attempt, and refuses its unsent calls.
 	DisableTool(ctx context.Context, in *DisableToolRequest, opts ...grpc.CallOption) (*DisableToolResponse, error)
@@ -168,7 +169,8 @@ type InstallationServiceServer interface {
 	Install(context.Context, *InstallRequest) (*InstallResponse, error)
 	// Uninstall removes an extension from a workspace.
 	Uninstall(context.Context, *UninstallRequest) (*UninstallResponse, error)
-	// EnableTool lets new attempts freeze one tool.
+	// EnableTool lets new attempts freeze one tool. One that is enabled on other
+	// terms is first disabled, in the same transaction.
 	EnableTool(context.Context, *EnableToolRequest) (*EnableToolResponse, error)
 	// DisableTool takes a tool from every attempt, and refuses its unsent calls.
 	DisableTool(context.Context, *DisableToolRequest) (*DisableToolResponse, error)

@@ -71,7 +71,8 @@ type InstallationServiceClient interface {
 	Install(context.Context, *v1.InstallRequest) (*v1.InstallResponse, error)
 	// Uninstall removes an extension from a workspace.
 	Uninstall(context.Context, *v1.UninstallRequest) (*v1.UninstallResponse, error)
-	// EnableTool lets new attempts freeze one tool.
+	// EnableTool lets new attempts freeze one tool. One that is enabled on other
+	// terms is first disabled, in the same transaction.
 	EnableTool(context.Context, *v1.EnableToolRequest) (*v1.EnableToolResponse, error)
 	// DisableTool takes a tool from every attempt, and refuses its unsent calls.
 	DisableTool(context.Context, *v1.DisableToolRequest) (*v1.DisableToolResponse, error)
@@ -262,7 +263,8 @@ type InstallationServiceHandler interface {
 	Install(context.Context, *v1.InstallRequest) (*v1.InstallResponse, error)
 	// Uninstall removes an extension from a workspace.
 	Uninstall(context.Context, *v1.UninstallRequest) (*v1.UninstallResponse, error)
-	// EnableTool lets new attempts freeze one tool.
+	// EnableTool lets new attempts freeze one tool. One that is enabled on other
+	// terms is first disabled, in the same transaction.
 	EnableTool(context.Context, *v1.EnableToolRequest) (*v1.EnableToolResponse, error)
 	// DisableTool takes a tool from every attempt, and refuses its unsent calls.
 	DisableTool(context.Context, *v1.DisableToolRequest) (*v1.DisableToolResponse, error)
