@@ -162,6 +162,10 @@ const (
 	Reason_REASON_GITHUB_FORBIDDEN Reason = 116
 	// A complete scan after the settle time did not find the comment.
 	Reason_REASON_COMMENT_ABSENT Reason = 117
+	// The connection is unknown or broken, or does not serve this workspace, origin or path.
+	Reason_REASON_CONNECTION_REFUSED Reason = 130
+	// The API or its token endpoint refused the connection's credential.
+	Reason_REASON_CREDENTIAL_REJECTED Reason = 131
 )
 
 // Enum value maps for Reason.
@@ -235,6 +239,8 @@ var (
 		115: "REASON_GITHUB_CREDENTIAL_REJECTED",
 		116: "REASON_GITHUB_FORBIDDEN",
 		117: "REASON_COMMENT_ABSENT",
+		130: "REASON_CONNECTION_REFUSED",
+		131: "REASON_CREDENTIAL_REJECTED",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":                 0,
@@ -305,6 +311,8 @@ var (
 		"REASON_GITHUB_CREDENTIAL_REJECTED":  115,
 		"REASON_GITHUB_FORBIDDEN":            116,
 		"REASON_COMMENT_ABSENT":              117,
+		"REASON_CONNECTION_REFUSED":          130,
+		"REASON_CREDENTIAL_REJECTED":         131,
 	}
 )
 
@@ -339,7 +347,7 @@ var File_lumen_core_v1_reason_proto protoreflect.FileDescriptor
 
 const file_lumen_core_v1_reason_proto_rawDesc = "" +
 	"\n" +
-	"\x1alumen/core/v1/reason.proto\x12\rlumen.core.v1*\x9d\x0f\n" +
+	"\x1alumen/core/v1/reason.proto\x12\rlumen.core.v1*\xde\x0f\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fREASON_INTERNAL\x10\x01\x12\x1a\n" +
@@ -409,7 +417,9 @@ const file_lumen_core_v1_reason_proto_rawDesc = "" +
 	"\x13REASON_TARGET_MOVED\x10r\x12%\n" +
 	"!REASON_GITHUB_CREDENTIAL_REJECTED\x10s\x12\x1b\n" +
 	"\x17REASON_GITHUB_FORBIDDEN\x10t\x12\x19\n" +
-	"\x15REASON_COMMENT_ABSENT\x10uB\xb3\x01\n" +
+	"\x15REASON_COMMENT_ABSENT\x10u\x12\x1e\n" +
+	"\x19REASON_CONNECTION_REFUSED\x10\x82\x01\x12\x1f\n" +
+	"\x1aREASON_CREDENTIAL_REJECTED\x10\x83\x01B\xb3\x01\n" +
 	"\x11com.lumen.core.v1B\vReasonProtoP\x01Z;github.com/lumen/lumen/pkg/gen/lumen/core/v1;corev1\xa2\x02\x03LCX\xaa\x02\rLumen.Core.V1\xca\x02\rLumen\\Core\\V1\xe2\x02\x19Lumen\\Core\\V1\\GPBMetadata\xea\x02\x0fLumen::Core::V1b\x06proto3"
 
 var (
