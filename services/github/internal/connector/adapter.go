@@ -61,6 +61,9 @@ func (a *Adapter) Prepare(call *dispatch.Call) (dispatch.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	if call.Arguments, err = args.normal(); err != nil {
+		return nil, err
+	}
 	base := request{adapter: a, workspace: call.Workspace, args: args}
 	var prepared dispatch.Request = &read{base}
 	if call.ToolID == tool.CreateIssueComment {
@@ -72,8 +75,7 @@ func (a *Adapter) Prepare(call *dispatch.Call) (dispatch.Request, error) {
 	if err := a.github.permit(call.Definition.Host(), call.Workspace, args.issue.Repository); err != nil {
 		return nil, err
 	}
-	call.Arguments, err = args.normal()
-	return prepared, err
+	return prepared, nil
 }
 
 // request is what the two tools' calls share.
