@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/review"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 )
 
@@ -23,9 +24,8 @@ func Print(a *app.App, findings []*catalogv1.Finding, all bool) {
 		return
 	}
 	a.Heading(fmt.Sprintf("Findings (%d)", len(findings)))
-	for _, ofCode := range groupBy(findings, (*catalogv1.Finding).GetCode) {
-		v := view{a, all, a.Paint(app.Notice, fmt.Sprintf("%s (%d)", ofCode[0].GetCode(), len(ofCode)))}
-		v.print(groupBy(ofCode, func(f *catalogv1.Finding) string { return f.GetReason() + "\n" + f.GetCure() }))
+	for _, group := range review.GroupFindings(findings) {
+		view{a, all, a.Paint(app.Notice, fmt.Sprintf("%s (%d)", group.Code, group.Count))}.print(group.ByReason)
 	}
 }
 
@@ -77,17 +77,4 @@ func (v view) paths(alike []*catalogv1.Finding) []string {
 		return []string{fmt.Sprintf("%s and %d more", strings.Join(paths[:pathsShown], ", "), len(paths)-pathsShown)}
 	}
 	return []string{strings.Join(paths, ", ")}
-}
-
-func groupBy(findings []*catalogv1.Finding, key func(*catalogv1.Finding) string) [][]*catalogv1.Finding {
-	var groups [][]*catalogv1.Finding
-	places := map[string]int{}
-	for _, f := range findings {
-		i, known := places[key(f)]
-		if !known {
-			i, places[key(f)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], f)
-	}
-	return groups
 }

@@ -2,35 +2,25 @@ package render
 
 import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
-	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
+
+// Facts prints labels and their values in two columns.
+func Facts(a *app.App, facts []review.Fact) {
+	var pairs []string
+	for _, fact := range facts {
+		pairs = append(pairs, fact.Label, fact.Value)
+	}
+	a.Fields(pairs...)
+}
 
 // Call prints all that a decision on a call rests on: who asks, for whom, where
 // it goes, its exact arguments and any ambiguous twin.
 func Call(a *app.App, op *corev1.Operation) {
 	a.Printf("%s %s\n", a.Paint(app.Strong, "Operation "+op.GetId()), State(a, op))
-	var expires string
-	if s := op.GetState(); s == corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL || s == corev1.OperationState_OPERATION_STATE_APPROVED {
-		expires = Time(op.GetExpireTime())
-	}
-	a.Fields(
-		"Tool", op.GetToolId(),
-		"Host", op.GetHost(),
-		"Workspace", op.GetWorkspace(),
-		"Asked by", op.GetWorker(),
-		"On behalf of", op.GetOnBehalfOf(),
-		"Task", op.GetTask(),
-		"Attempt", op.GetAttemptId(),
-		"Asked at", Time(op.GetCreateTime()),
-		"Expires", expires,
-		"Approved by", op.GetApprovedBy(),
-		"Standing approval", op.GetStandingApprovalId(),
-		"Message", op.GetMessage(),
-		"Retry after", Time(op.GetRetryTime()),
-		"Arguments digest", op.GetArgumentsDigest(),
-	)
+	Facts(a, review.CallFacts(op))
 	a.Heading("Arguments")
 	if op.GetPurged() {
 		a.Printf("  Retention has removed the arguments and the result.\n")
@@ -39,7 +29,7 @@ func Call(a *app.App, op *corev1.Operation) {
 	}
 	if twin := op.GetTwinOperationId(); twin != "" {
 		a.Printf("\n%s\n", a.Paint(app.Notice, "Warning: this call has an ambiguous twin, "+twin+"."))
-		a.Printf("The same tool was called with the same arguments and no answer came, so this call may do it twice.\n")
+		a.Printf("%s\n", review.TwinWarning)
 	}
 }
 
@@ -58,19 +48,7 @@ func Result(a *app.App, op *corev1.Operation) {
 
 // State returns an operation's state, with its reason if it has one.
 func State(a *app.App, op *corev1.Operation) app.Styled {
-	text := Enum(op.GetState())
-	if reason := fault.Name(op.GetReason()); reason != "" {
-		text += " [" + reason + "]"
-	}
-	switch op.GetState() {
-	case corev1.OperationState_OPERATION_STATE_SUCCEEDED, corev1.OperationState_OPERATION_STATE_APPROVED:
-		return a.Paint(app.Good, text)
-	case corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL, corev1.OperationState_OPERATION_STATE_DISPATCHED,
-		corev1.OperationState_OPERATION_STATE_AMBIGUOUS:
-		return a.Paint(app.Notice, text)
-	default:
-		return a.Paint(app.Bad, text)
-	}
+	return a.Paint(tones[review.StateTone(op.GetState())], review.State(op))
 }
 
 // NextForOperation prints the commands that move an operation on, if any do.
@@ -97,20 +75,5 @@ func NextForOperation(a *app.App, op *corev1.Operation) {
 // Attempt prints an attempt.
 func Attempt(a *app.App, attempt *policyv1.Attempt) {
 	a.Printf("%s %s\n", a.Paint(app.Strong, "Attempt "+attempt.GetId()), Enum(attempt.GetState()))
-	var mode string
-	if attempt.GetPlanning() {
-		mode = "planning only"
-	}
-	a.Fields(
-		"Workspace", attempt.GetWorkspace(),
-		"Worker", attempt.GetWorker(),
-		"On behalf of", attempt.GetOnBehalfOf(),
-		"Task", attempt.GetTask(),
-		"Mode", mode,
-		"Calls sent", Number(attempt.GetCallsUsed())+" of "+Number(attempt.GetBudget()),
-		"Generation", Number(attempt.GetGeneration()),
-		"Composed", Time(attempt.GetCreateTime()),
-		"Deadline", Time(attempt.GetDeadline()),
-		"Manifest digest", attempt.GetManifestDigest(),
-	)
+	Facts(a, review.AttemptFacts(attempt))
 }

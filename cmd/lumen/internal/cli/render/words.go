@@ -1,108 +1,47 @@
-// Package render shows Lumen's records to people, the same way in every command.
+// Package render prints what package review tells a person, the same way in
+// every command.
 package render
 
 import (
-	"cmp"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
-	"github.com/lumen/lumen/internal/platform/printable"
+	"github.com/lumen/lumen/internal/review"
 )
 
-// Enum spells an enum's value as the CLI does, such as "awaiting-approval".
-func Enum(e protoreflect.Enum) string {
-	values := e.Descriptor().Values()
-	value := values.ByNumber(e.Number())
-	if value == nil {
-		return fmt.Sprintf("unknown-%d", e.Number())
-	}
-	prefix := strings.TrimSuffix(string(values.ByNumber(0).Name()), "UNSPECIFIED")
-	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(string(value.Name()), prefix)), "_", "-")
+var tones = map[review.Tone]app.Tone{
+	review.Faint: app.Faint, review.Good: app.Good, review.Bad: app.Bad, review.Notice: app.Notice,
 }
 
-type enum interface {
-	~int32
-	protoreflect.Enum
-}
+// Enum is review.Enum.
+func Enum(e protoreflect.Enum) string { return review.Enum(e) }
 
-// EnumNames returns every value of E but the unspecified one.
-func EnumNames[E enum]() []string {
-	var names []string
-	values := E(0).Descriptor().Values()
-	for i := 1; i < values.Len(); i++ {
-		names = append(names, Enum(E(values.Get(i).Number())))
-	}
-	return names
-}
+// EnumNames is review.EnumNames.
+func EnumNames[E review.Enumeration]() []string { return review.EnumNames[E]() }
 
-// ParseEnum is the inverse of Enum. It also takes the spelling of JSON output.
-func ParseEnum[E enum](text string) (E, error) {
-	values := E(0).Descriptor().Values()
-	for i := 1; i < values.Len(); i++ {
-		e := E(values.Get(i).Number())
-		if strings.EqualFold(Enum(e), strings.ReplaceAll(text, "_", "-")) || text == string(values.Get(i).Name()) {
-			return e, nil
-		}
-	}
-	return 0, app.Usagef("%q is not one of: %s", text, strings.Join(EnumNames[E](), ", "))
-}
+// ParseEnum is review.ParseEnum.
+func ParseEnum[E review.Enumeration](text string) (E, error) { return review.ParseEnum[E](text) }
 
-// Time returns a moment in UTC, to the second, or "" for none.
-func Time(t *timestamppb.Timestamp) string {
-	if t == nil {
-		return ""
-	}
-	return t.AsTime().Format(time.RFC3339)
-}
+// Time is review.Time.
+func Time(t *timestamppb.Timestamp) string { return review.Time(t) }
 
-// Duration returns d to the second, without units that are zero.
-func Duration(d time.Duration) string {
-	var b strings.Builder
-	d = d.Round(time.Second)
-	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
-		if d >= unit {
-			fmt.Fprintf(&b, "%d%c", d/unit, "dhms"[i])
-			d %= unit
-		}
-	}
-	return cmp.Or(b.String(), "0s")
-}
+// Duration is review.Duration.
+func Duration(d time.Duration) string { return review.Duration(d) }
 
-// Short returns the start of a digest, which the commands that only read accept.
-func Short(sum string) string { return sum[:min(len(sum), len("sha256:")+12)] }
+// Short is review.Short.
+func Short(sum string) string { return review.Short(sum) }
 
-// Number returns n in decimal.
-func Number[N ~int | ~int32 | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
+// Number is review.Number.
+func Number[N ~int | ~int32 | ~int64](n N) string { return review.Number(n) }
 
-// Count returns n and a noun that agrees with it.
-func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
-}
+// Count is review.Count.
+func Count[N ~int | ~int32 | ~int64](n N, noun string) string { return review.Count(n, noun) }
 
-// By returns who did something and when, or "" if nobody did.
-func By(who string, when *timestamppb.Timestamp) string {
-	if who == "" {
-		return ""
-	}
-	return "by " + who + " at " + Time(when)
-}
+// By is review.By.
+func By(who string, when *timestamppb.Timestamp) string { return review.By(who, when) }
 
-// JSONText indents JSON text. Numbers and strings keep their exact value, and
-// hidden characters become \u escapes.
-func JSONText(text string) string {
-	value := jsontext.Value(text)
-	if err := value.Indent(jsontext.WithIndent("  ")); err != nil {
-		return text
-	}
-	return printable.JSON(string(value))
-}
+// JSONText is review.JSONText.
+func JSONText(text string) string { return review.JSONText(text) }
