@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/review"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
@@ -37,7 +37,8 @@ const (
 
 // desk decides which call the keyboard acts on. A call is shown only to an idle
 // desk or after the reviewer's own key, and a decision takes two keys, so none
-// lands on a call that slid in under the first.
+// lands on a call that slid in under the first. A call that is longer than the
+// screen takes no decision until its end has been shown.
 type desk struct {
 	mode    mode
 	current *corev1.Operation
@@ -46,12 +47,15 @@ type desk struct {
 	withdrawn bool
 	reason    string
 	armed     time.Time
+	// unread says that the end of current has not been on the screen.
+	unread bool
 }
 
 // step is what the terminal must do after an event.
 type step struct {
 	note   string
 	show   *corev1.Operation
+	turn   turn
 	decide *decision
 	quit   bool
 }
@@ -74,7 +78,7 @@ func (d *desk) observe(op *corev1.Operation, now time.Time) step {
 		}
 		return step{}
 	}
-	note := op.GetId() + " no longer waits: it is " + render.Enum(op.GetState()) + "."
+	note := op.GetId() + " no longer waits: it is " + review.Enum(op.GetState()) + "."
 	if waits {
 		note = op.GetId() + " has changed; read it again."
 		d.queue = slices.Insert(d.queue, 0, op)
@@ -100,8 +104,16 @@ func (d *desk) next(now time.Time) step {
 		return step{}
 	}
 	d.mode, d.current, d.queue = choosing, d.queue[0], d.queue[1:]
-	d.withdrawn, d.armed = false, now.Add(settleTime)
+	d.withdrawn, d.unread, d.armed = false, true, now.Add(settleTime)
 	return step{show: d.current}
+}
+
+// drawn takes the news that a page is on the screen. Keys typed while it was
+// being drawn decide nothing.
+func (d *desk) drawn(atEnd bool, now time.Time) {
+	if d.unread {
+		d.unread, d.armed = !atEnd, now.Add(settleTime)
+	}
 }
 
 // press takes what one read of the keyboard gave.
@@ -109,6 +121,8 @@ func (d *desk) press(keys string, now time.Time) step {
 	switch {
 	case strings.ContainsAny(keys, string([]rune{keyInterrupt, keyEndOfFile})):
 		return step{quit: true}
+	case d.mode == choosing && turnOf(keys) != stay:
+		return step{turn: turnOf(keys)}
 	case len(keys) > 1 && keys[0] == keyEscape: // an arrow or a function key
 		return step{}
 	case d.mode == approving || d.mode == denying:
@@ -124,7 +138,10 @@ func (d *desk) press(keys string, now time.Time) step {
 		d.armed = now.Add(settleTime)
 		return step{}
 	}
-	call := d.current.GetId() + ", " + d.current.GetToolId() + " at " + d.current.GetHost()
+	if d.unread && (keys == "a" || keys == "d") {
+		return step{note: "Read to the end of " + subject(d.current) + " first: Space shows the next page."}
+	}
+	call := d.current.GetId() + ", " + subject(d.current)
 	switch keys {
 	case "a":
 		d.mode, d.reason = approving, ""
@@ -169,6 +186,9 @@ func (d *desk) write(keys string) step {
 func (d *desk) prompt() string {
 	switch d.mode {
 	case choosing:
+		if d.unread {
+			return fmt.Sprintf("[space] next page  [b] back  [s] skip  [q] quit  (%d more waiting) ", len(d.queue))
+		}
 		return fmt.Sprintf("[a] approve  [d] deny  [s] skip  [q] quit  (%d more waiting) ", len(d.queue))
 	case approving:
 		return "Reason for approving (optional): " + d.reason

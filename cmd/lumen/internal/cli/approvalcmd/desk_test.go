@@ -20,6 +20,7 @@ func TestKeysAlreadyOnTheirWayDoNothingToANewCall(t *testing.T) {
 	var d desk
 	now := time.Now()
 	d.observe(call("one", awaiting), now)
+	d.drawn(true, now)
 	for _, key := range slices.Repeat([]string{"a", "\r"}, 20) {
 		now = now.Add(settleTime / 2)
 		if d.press(key, now).decide != nil {
@@ -39,6 +40,7 @@ func TestKeysAlreadyOnTheirWayDoNothingToANewCall(t *testing.T) {
 func TestADenialNeedsAReason(t *testing.T) {
 	var d desk
 	d.observe(call("one", awaiting), time.Time{})
+	d.drawn(true, time.Time{})
 	d.press("d", time.Now())
 	if d.press(" \r", time.Now()).decide != nil {
 		t.Fatal("denied with no reason")
@@ -53,7 +55,7 @@ func TestADecisionIsAlwaysForTheCallThatWasRead(t *testing.T) {
 		var d desk
 		var now, shownAt time.Time
 		var shown *corev1.Operation
-		gone := false
+		gone, pagesLeft := false, 0
 		for range 200 {
 			now = now.Add(rapid.SampledFrom([]time.Duration{time.Millisecond, time.Second}).Draw(t, "pause"))
 			var s step
@@ -68,13 +70,17 @@ func TestADecisionIsAlwaysForTheCallThatWasRead(t *testing.T) {
 				s = d.press(rapid.SampledFrom([]string{"a", "d", "s", " ", "\r", "\x1b"}).Draw(t, "key"), now)
 			}
 			if s.decide != nil {
-				if s.decide.op != shown || gone || now.Sub(shownAt) < settleTime {
-					t.Fatalf("decided %v; on the screen is %v (gone: %v)", s.decide.op, shown, gone)
+				if s.decide.op != shown || gone || pagesLeft > 0 || now.Sub(shownAt) < settleTime {
+					t.Fatalf("decided %v; on the screen is %v (gone: %v, pages left: %d)", s.decide.op, shown, gone, pagesLeft)
 				}
 				s = d.next(now)
 			}
 			if s.show != nil {
-				shown, shownAt, gone = s.show, now, false
+				shown, gone, pagesLeft, s.turn = s.show, false, rapid.IntRange(1, 3).Draw(t, "pages"), forward
+			}
+			if s.turn == forward && pagesLeft > 0 {
+				pagesLeft, shownAt = pagesLeft-1, now
+				d.drawn(pagesLeft == 0, now)
 			}
 		}
 	})

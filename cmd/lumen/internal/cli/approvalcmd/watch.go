@@ -2,9 +2,12 @@ package approvalcmd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -23,7 +26,9 @@ func watch(a *app.App) *cobra.Command {
 		Short: "Decide on calls from the keyboard as they arrive",
 		Long: `Shows the waiting calls of all your workspaces, one at a time. Press a to approve or
 d to deny, type a reason, and confirm with Enter; s skips and q quits. A new call
-never replaces the one on the screen. A lost connection is made again.
+never replaces the one on the screen. One that is longer than the screen is shown a
+page at a time (Space and b), and can be decided once you have reached its end. A lost
+connection is made again.
 
 With --json, or without a terminal, it decides nothing: it prints each call when it
 starts waiting and again when it stops.`,
@@ -85,6 +90,7 @@ func interact(ctx context.Context, a *app.App, keyboard *os.File) error {
 	go readKeys(ctx, keyboard, keys)
 
 	var d desk
+	var pages pager
 	for {
 		// The prompt keeps its end, where the typing is, within one row.
 		prompt := d.prompt()
@@ -110,13 +116,31 @@ func interact(ctx context.Context, a *app.App, keyboard *os.File) error {
 			a.Printf("%s\n", a.Paint(app.Notice, next.note))
 		}
 		if next.show != nil {
+			pages, next.turn = newPager(next.show, capture(a, func() { render.Call(a, next.show) })), forward
 			a.Printf("\n")
-			render.Call(a, next.show)
-			a.Printf("\n")
-			// Long arguments take a while to draw.
-			d.armed = time.Now().Add(settleTime)
+		}
+		if rows, footer := pages.turn(next.turn, sizeOf(keyboard)); len(rows) > 0 {
+			fmt.Fprintln(a.Out, strings.Join(rows, "\n"))
+			a.Printf("%s\n", a.Paint(app.Notice, footer))
+			d.drawn(pages.atEnd(), time.Now())
 		}
 	}
+}
+
+// capture returns what draw prints.
+func capture(a *app.App, draw func()) string {
+	var text strings.Builder
+	out := a.Out
+	a.Out = &text
+	draw()
+	a.Out = out
+	return text.String()
+}
+
+// sizeOf takes a terminal that does not know its size for the classic one.
+func sizeOf(terminal *os.File) screen {
+	width, height, _ := term.GetSize(int(terminal.Fd()))
+	return screen{cmp.Or(width, 80), cmp.Or(height, 24)}
 }
 
 func overflow(text string, width int) int {
