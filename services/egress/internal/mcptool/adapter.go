@@ -89,7 +89,7 @@ func (r *request) Warm() bool {
 func (r *request) Connect(ctx context.Context) error {
 	// The call may have waited for policy since Warm, so it starts afresh.
 	r.Close()
-	if err := r.link.Admit(); err != nil {
+	if err := r.link.Reserve(); err != nil {
 		return err
 	}
 	r.entry = r.adapter.table.open(r.key())
