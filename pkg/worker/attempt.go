@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -127,7 +128,7 @@ func (a *Attempt) Cancel(ctx context.Context, note string) error {
 // keepFresh renews at a third of the capability's life, so that two renewals in
 // a row can fail without harm.
 func (a *Attempt) keepFresh(ttl time.Duration) {
-	for sleep(a.life, max(ttl/3, 50*time.Millisecond)) {
+	for backoff.Sleep(a.life, max(ttl/3, 50*time.Millisecond)) {
 		ctx, cancel := context.WithTimeout(a.life, max(ttl/3, 5*time.Second))
 		if renewed, err := a.renew(ctx); err == nil {
 			ttl = renewed.GetCapabilityTtl().AsDuration()

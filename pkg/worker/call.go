@@ -4,10 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
@@ -47,20 +50,19 @@ type Result struct {
 // If ctx ends while the call awaits approval, the error is ErrPending and the
 // call stays open. If it ends during the send, the call may become ambiguous.
 func (a *Attempt) Call(ctx context.Context, call Call) (Result, error) {
-	call = keyed(call)
-	op, err := a.send(ctx, call)
-	for pause := (backoff{}); err == nil && unsettled(op); {
+	op, err := a.first(ctx, &call)
+	for pause := newBackoff(); err == nil && unsettled(op); {
 		var next *corev1.Operation
 		switch {
 		case op.GetState() != corev1.OperationState_OPERATION_STATE_APPROVED:
 			next, err = a.await(ctx, op, call.OnWait)
-		case pause.wait(ctx):
+		case pause.Wait(ctx):
 			next = op
 		default:
 			err = interrupted(ctx)
 		}
 		if next.GetState() == corev1.OperationState_OPERATION_STATE_APPROVED {
-			next, err = a.send(ctx, call)
+			next, err = a.send(ctx, call, false)
 		}
 		if err == nil {
 			op = next
@@ -72,8 +74,7 @@ func (a *Attempt) Call(ctx context.Context, call Call) (Result, error) {
 // TryCall is like Call, but returns ErrPending where Call would wait. Repeat it
 // with the same key; an approved call is sent only then.
 func (a *Attempt) TryCall(ctx context.Context, call Call) (Result, error) {
-	call = keyed(call)
-	op, err := a.send(ctx, call)
+	op, err := a.first(ctx, &call)
 	return conclude(call, op, err)
 }
 
@@ -87,11 +88,13 @@ func (a *Attempt) Wait(ctx context.Context, op *corev1.Operation) error {
 	return nil
 }
 
-func keyed(call Call) Call {
-	if call.Key == "" {
-		call.Key = rand.Text()
+// first presents a call, and gives it a key if it has none.
+func (a *Attempt) first(ctx context.Context, call *Call) (*corev1.Operation, error) {
+	if call.Key != "" {
+		return a.send(ctx, *call, false)
 	}
-	return call
+	call.Key = rand.Text()
+	return a.send(ctx, *call, true)
 }
 
 func unsettled(op *corev1.Operation) bool {
@@ -103,26 +106,44 @@ func waiting(op *corev1.Operation) bool {
 }
 
 // send presents the call to its adapter. Repeating it is safe, since the ledger
-// answers a known key with that key's operation.
-func (a *Attempt) send(ctx context.Context, call Call) (op *corev1.Operation, err error) {
+// answers a known key with that key's operation. newKey says that nobody can
+// have presented the key before.
+func (a *Attempt) send(ctx context.Context, call Call, newKey bool) (op *corev1.Operation, err error) {
 	if !utf8.ValidString(call.Arguments) || !utf8.ValidString(call.Tool) || !utf8.ValidString(call.Key) {
 		return nil, requestError(fault.Invalid("the tool, arguments and key must be valid UTF-8"))
 	}
-	c := a.client
-	err = a.authorized(ctx, func(capability string) error {
-		request := &corev1.ToolCall{Workspace: c.workspace, Capability: capability, ToolId: call.Tool, ArgumentsJson: call.Arguments, IdempotencyKey: call.Key}
-		// The ID gives the kind, so that a tool outside the manifest is also refused,
-		// and audited, by policy.
-		if tool.Extension(call.Tool) == tool.GitHubExtension {
-			response, err := c.github.CallTool(ctx, &githubv1.CallToolRequest{Call: request})
-			op = response.GetOperation()
-			return err
-		}
-		response, err := c.egress.CallTool(ctx, &egressv1.CallToolRequest{Call: request})
-		op = response.GetOperation()
+	c, adapter, tries := a.client, a.traits(call.Tool).Adapter, 0
+	err = a.authorized(ctx, func(capability string) (err error) {
+		tries++
+		op, err = c.callTool(ctx, adapter, &corev1.ToolCall{
+			Workspace: c.workspace, Capability: capability, ToolId: call.Tool, ArgumentsJson: call.Arguments, IdempotencyKey: call.Key,
+		})
 		return err
 	})
+	if !newKey || tries > 1 {
+		err = forUsedKey(err)
+	}
 	return op, err
+}
+
+// traits returns a tool's traits. Of one outside the manifest, only the ID is known.
+func (a *Attempt) traits(id string) tool.Traits {
+	tools := a.grant.Load().GetManifest().GetTools()
+	i, found := slices.BinarySearchFunc(tools, id, func(t *policyv1.FrozenTool, id string) int { return strings.Compare(t.GetId(), id) })
+	if !found {
+		return tool.TraitsOf("", id, false)
+	}
+	return tool.TraitsOf(tool.KindOf(tools[i].GetDefinition().GetKind()), id, tools[i].GetReadOnly())
+}
+
+// callTool asks an adapter. A tool that has none goes to egress, so that policy refuses and audits the call.
+func (c *Client) callTool(ctx context.Context, adapter tool.Adapter, call *corev1.ToolCall) (*corev1.Operation, error) {
+	if adapter == tool.GitHubAdapter {
+		response, err := c.github.CallTool(ctx, &githubv1.CallToolRequest{Call: call})
+		return response.GetOperation(), err
+	}
+	response, err := c.egress.CallTool(ctx, &egressv1.CallToolRequest{Call: call})
+	return response.GetOperation(), err
 }
 
 // await blocks until op is neither awaiting approval nor in flight.
@@ -147,11 +168,11 @@ func (a *Attempt) await(ctx context.Context, op *corev1.Operation, onWait func(*
 			return nil, pending
 		}
 		if err != nil {
-			return nil, err
+			return nil, forUsedKey(err)
 		}
 		// A draining replica answers at once; do not spin on it.
 		if op.GetState() == told {
-			sleep(ctx, 100*time.Millisecond-time.Since(asked))
+			backoff.Sleep(ctx, 100*time.Millisecond-time.Since(asked))
 		}
 	}
 	return op, nil

@@ -87,7 +87,7 @@ func New(config Config) (*Client, error) {
 		if err = errors.Join(err, dialErr); dialErr == nil {
 			c.conns = append(c.conns, conn)
 		}
-		return conn
+		return singleTry{conn}
 	}
 	c.policy = policyv1.NewAttemptServiceClient(dial("policy", config.Policy))
 	c.catalog = catalogv1.NewCatalogServiceClient(dial("catalog", config.Catalog))

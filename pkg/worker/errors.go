@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/lumen/lumen/internal/platform/fault"
@@ -19,8 +20,8 @@ func (o Outcome) Error() string { return string(o) }
 const (
 	// ErrPending means that the call awaits approval or is in flight.
 	ErrPending Outcome = "pending"
-	// ErrUnavailable means that Lumen or the upstream could not be reached, or
-	// that the context ended first. The call's state is not known.
+	// ErrUnavailable means that Lumen or the upstream could not be reached, that
+	// the worker has lost its access, or that the context ended first. The call's state is not known.
 	ErrUnavailable Outcome = "unavailable"
 	// ErrDenied means that a reviewer denied the call. Nothing was sent.
 	ErrDenied Outcome = "denied"
@@ -100,6 +101,23 @@ func requestError(err error) *Error {
 		e.Outcome = ErrUnavailable
 	}
 	return e
+}
+
+// forUsedKey corrects an error for a key that may have been presented before. A service that turns the worker away
+// has not looked the key up, so its refusal does not show that nothing was sent.
+func forUsedKey(err error) error {
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	switch e.Reason {
+	case corev1.Reason_REASON_UNKNOWN_IDENTITY, corev1.Reason_REASON_ROLE_DENIED, corev1.Reason_REASON_WORKSPACE_DENIED:
+		unknown := *e
+		unknown.Outcome = ErrUnavailable
+		unknown.Message += "; if this call was made before it may have been sent, so repeat it with the same key then"
+		return &unknown
+	}
+	return err
 }
 
 // operationError explains an operation that has not succeeded.

@@ -2,12 +2,13 @@ package worker
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"google.golang.org/grpc"
 
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
@@ -29,7 +30,7 @@ const maxInternalRetries = 2
 func (c *Client) retry(ctx context.Context, try func() error) error {
 	var (
 		giveUp time.Time
-		pause  backoff
+		pause  = newBackoff()
 		faults int
 	)
 	for {
@@ -59,31 +60,28 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 		if !time.Now().Before(giveUp) {
 			return failure
 		}
-		if !pause.wait(ctx) {
+		if !pause.Wait(ctx) {
 			failure.cause = ctx.Err()
 			return failure
 		}
 	}
 }
 
-// backoff doubles from 25 ms to 1.6 s, with jitter so that workers that lost
-// one replica together do not return together.
-type backoff struct{ tries int }
-
-// wait reports whether it slept its full time.
-func (b *backoff) wait(ctx context.Context) bool {
-	longest := 25 * time.Millisecond << min(b.tries, 6)
-	b.tries++
-	return sleep(ctx, longest/2+rand.N(longest/2))
+func newBackoff() backoff.Backoff {
+	return backoff.Backoff{First: 25 * time.Millisecond, Max: 1600 * time.Millisecond}
 }
 
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+// singleTry turns off the connection's own retries, which would stack with the client's.
+type singleTry struct{ *grpc.ClientConn }
+
+func (c singleTry) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
+	return c.ClientConn.Invoke(ctx, method, request, reply, append(options, identity.Once())...)
+}
+
+func (c singleTry) NewStream(
+	ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption,
+) (grpc.ClientStream, error) {
+	return c.ClientConn.NewStream(ctx, desc, method, append(options, identity.Once())...)
 }
 
 // unconfigured stands in for a service that Config gives no address.
