@@ -108,3 +108,23 @@ func TestRolloverIsNoWayRoundACancellationOrASpentBudget(t *testing.T) {
 	ask(t.Context(), t, ofWitness, echo, hello)("stopped")
 	f.wantSent(t, 1)
 }
+
+func TestACallThatIsUncollectedAtTheDeadlineIsNotSentAgain(t *testing.T) {
+	f := setUp(t, nil)
+	f.GrantStanding(t, "alpha", slow, 100)
+	served := bridgetest.Serve(t, f.Worker("alpha"), "--rollover", "--timeout", "6s")
+	client := newRaw(t, served)
+	ctx, hangUp := context.WithCancel(t.Context())
+	gone := later(t, func() (rawReply, error) { return client.try(ctx, rawCall("1", "slow", "{}")) })
+	receive(t, f.arrived)
+	hangUp()
+	_, _ = gone()
+	harness.Eventually(t, "the bridge has rolled over", func() bool { return len(f.attempts(t)) > 1 })
+	f.release()
+	// By its second rollover, the bridge has seen the first attempt expire.
+	harness.Eventually(t, "the bridge has rolled over again", func() bool { return len(f.attempts(t)) > 2 })
+
+	client.post(t, rawCall("2", "slow", "{}"))
+	client.post(t, rawCall("3", "slow", "{}"))
+	f.wantSent(t, 1)
+}

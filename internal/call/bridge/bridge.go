@@ -53,8 +53,8 @@ type Bridge struct {
 	serving, sending         context.Context
 	stopServing, stopSending context.CancelFunc
 	supervised               chan struct{}
-	// slots holds one token for each request in progress.
-	slots chan struct{}
+	// inProgress holds one token for each request in progress.
+	inProgress chan struct{}
 
 	mu      sync.Mutex
 	current *run
@@ -64,7 +64,7 @@ type Bridge struct {
 
 // Start starts or resumes the attempt. The bridge serves until ctx ends.
 func Start(ctx context.Context, config Config) (*Bridge, error) {
-	b := &Bridge{config: config, supervised: make(chan struct{}), slots: make(chan struct{}, maxCallsInProgress)}
+	b := &Bridge{config: config, supervised: make(chan struct{}), inProgress: make(chan struct{}, maxCallsInProgress)}
 	b.server = mcp.NewServer(&mcp.Implementation{Name: "lumen", Title: "Lumen", Version: buildinfo.Version()}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: config.Rollover}},
@@ -112,8 +112,8 @@ func (b *Bridge) Close() {
 	b.stopServing()
 	defer b.stopSending()
 	<-b.supervised
-	for range cap(b.slots) {
-		b.slots <- struct{}{}
+	for range cap(b.inProgress) {
+		b.inProgress <- struct{}{}
 	}
 	for session := range b.server.Sessions() {
 		session.Close()

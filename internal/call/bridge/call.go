@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +25,8 @@ const (
 // call answers one tools/call.
 func (b *Bridge) call(ctx context.Context, request *mcp.CallToolRequest, t offered) *answer {
 	select {
-	case b.slots <- struct{}{}:
-		defer func() { <-b.slots }()
+	case b.inProgress <- struct{}{}:
+		defer func() { <-b.inProgress }()
 	default:
 		return failure(&worker.Error{Outcome: worker.ErrUnavailable, Reason: corev1.Reason_REASON_BUSY, Message: "too many calls are in progress"})
 	}
@@ -33,7 +34,7 @@ func (b *Bridge) call(ctx context.Context, request *mcp.CallToolRequest, t offer
 	if err != nil {
 		return failure(&worker.Error{Outcome: worker.ErrRefused, Reason: fault.ReasonOf(err), Message: fault.From(err).Message})
 	}
-	r, key, err := b.route(call)
+	r, key, repeated, err := b.route(call)
 	if err != nil {
 		return failure(&worker.Error{Outcome: worker.ErrRefused, Message: err.Error()})
 	}
@@ -49,6 +50,10 @@ func (b *Bridge) call(ctx context.Context, request *mcp.CallToolRequest, t offer
 
 	result, err := b.drive(asking, r.attempt, worker.Call{Tool: t.ID, Arguments: string(arguments), Key: key}, progress)
 	e, failed := errors.AsType[*worker.Error](err)
+	if failed && repeated && e.Operation == nil && ranOutOfTime(e) && b.config.Rollover {
+		// The next attempt would take the same request for a new call.
+		e = &worker.Error{Outcome: worker.ErrAmbiguous, Reason: e.Reason, Message: "its attempt ran out of time before the answer was collected"}
+	}
 	if asking.Err() == nil && connection.Err() == nil && (!failed || final(e)) {
 		if err := r.keys.answered(call, key); err != nil {
 			b.config.Log.Warn("cannot forget an answered call", "error", err)
@@ -79,16 +84,16 @@ func parseCall(toolID, text string) (tool.Arguments, digest.Digest, error) {
 
 // route finds the attempt and key of a call: where it is still unanswered, or
 // else the current attempt.
-func (b *Bridge) route(call digest.Digest) (*run, string, error) {
+func (b *Bridge) route(call digest.Digest) (r *run, key string, repeated bool, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, r := range b.retired {
+	for _, r := range append(slices.Clip(b.retired), b.current) {
 		if key, ok := r.keys.find(call); ok {
-			return r, key, nil
+			return r, key, true, nil
 		}
 	}
-	key, err := b.current.keys.take(call)
-	return b.current, key, err
+	key, err = b.current.keys.take(call)
+	return b.current, key, false, err
 }
 
 // drive takes a call to its outcome. It starts a send only while the client is

@@ -56,19 +56,19 @@ func (b *Bridge) end(ctx context.Context, r *run) {
 	}
 }
 
-// verdict is what an attempt's status calls for.
-type verdict int
+// action is what an attempt's status calls for.
+type action int
 
 const (
-	stay verdict = iota
+	stay action = iota
 	roll
 	// halt is for an attempt that someone stopped on purpose.
 	halt
 )
 
-// judge never lets a rollover get round a cancellation or a spent budget. err
+// actionFor never lets a rollover get round a cancellation or a spent budget. err
 // is what Attempt.Status returned.
-func judge(status worker.Status, err error, now time.Time) verdict {
+func actionFor(status worker.Status, err error, now time.Time) action {
 	switch {
 	case errors.Is(err, worker.ErrStopped) && !ranOutOfTime(err):
 		return halt
@@ -91,7 +91,7 @@ func (b *Bridge) outlives(r *run, e *worker.Error) bool {
 		return false
 	}
 	status, err := r.attempt.Status(b.serving)
-	return r != b.active() || judge(status, err, time.Now()) == roll
+	return r != b.active() || actionFor(status, err, time.Now()) == roll
 }
 
 func (b *Bridge) supervise() {
@@ -127,7 +127,7 @@ func (b *Bridge) check(ctx context.Context) error {
 	}
 	current := b.active()
 	status, err := current.attempt.Status(ctx)
-	switch judge(status, err, time.Now()) {
+	switch actionFor(status, err, time.Now()) {
 	case halt:
 		return b.halt(ctx, err)
 	case stay:
@@ -142,7 +142,7 @@ func (b *Bridge) check(ctx context.Context) error {
 		return nil
 	}
 	// The old attempt may have been cancelled or spent while the new one started.
-	if status, err = current.attempt.Status(ctx); judge(status, err, status.Deadline) != roll {
+	if status, err = current.attempt.Status(ctx); actionFor(status, err, status.Deadline) != roll {
 		b.end(ctx, next)
 		return nil
 	}
@@ -151,17 +151,21 @@ func (b *Bridge) check(ctx context.Context) error {
 }
 
 // sweep ends each replaced attempt once its calls have been answered. Until
-// then, cancelling it counts as cancelling the bridge's work.
+// then, cancelling it counts as cancelling the bridge's work, and its keys outlast
+// its deadline: without them, a repeat of its call would be sent as a new one.
 func (b *Bridge) sweep(ctx context.Context) error {
 	b.mu.Lock()
 	retired := slices.Clone(b.retired)
 	b.mu.Unlock()
 	for _, r := range retired {
-		status, err := r.attempt.Status(ctx)
-		if judge(status, err, time.Now()) == halt {
+		status, err := worker.Status{}, r.attempt.Err()
+		if !ranOutOfTime(err) {
+			status, err = r.attempt.Status(ctx)
+		}
+		if actionFor(status, err, time.Now()) == halt {
 			return b.halt(ctx, err)
 		}
-		if ranOutOfTime(err) || err == nil && r.keys.empty() {
+		if (err == nil || ranOutOfTime(err)) && r.keys.empty() {
 			b.mu.Lock()
 			b.retired = slices.DeleteFunc(b.retired, func(other *run) bool { return other == r })
 			b.mu.Unlock()

@@ -118,7 +118,7 @@ func TestRolloverNeverFollowsACancellationOrASpentBudget(t *testing.T) {
 	for name, c := range map[string]struct {
 		status worker.Status
 		err    error
-		want   verdict
+		want   action
 	}{
 		"nothing changed":     {status(1, 6*time.Minute, false), nil, stay},
 		"deadline nears":      {status(1, 4*time.Minute, false), nil, roll},
@@ -131,8 +131,8 @@ func TestRolloverNeverFollowsACancellationOrASpentBudget(t *testing.T) {
 		"resumed elsewhere":   {status(0, 0, true), stopped(corev1.Reason_REASON_CAPABILITY_INVALID), halt},
 		"policy is not there": {status(0, 0, true), &worker.Error{Outcome: worker.ErrUnavailable}, stay},
 	} {
-		if got := judge(c.status, c.err, now); got != c.want {
-			t.Errorf("%s: verdict %d, want %d", name, got, c.want)
+		if got := actionFor(c.status, c.err, now); got != c.want {
+			t.Errorf("%s: action %d, want %d", name, got, c.want)
 		}
 	}
 }
