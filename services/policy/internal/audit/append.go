@@ -18,7 +18,8 @@ const TheClock = "policy"
 
 // Event is an audit row to be written.
 type Event struct {
-	Workspace, Actor, Action       string
+	Action                         Action
+	Workspace, Actor               string
 	ToolID, AttemptID, OperationID string
 	Reason                         corev1.Reason
 	// Detail's empty values are left out.
@@ -58,7 +59,7 @@ func (l *Log) In(base *pg.Tx, actor string) *Tx {
 	})
 	t.AfterCommit(func() {
 		for _, e := range t.events {
-			l.committed(e.Action, fault.Name(e.Reason))
+			l.committed(string(e.Action), fault.Name(e.Reason))
 		}
 	})
 	return t
@@ -92,7 +93,7 @@ func eventValues(at time.Time, events []Event) []any {
 		at,
 		pg.Column(events, func(e Event) string { return e.Workspace }),
 		pg.Column(events, func(e Event) string { return e.Actor }),
-		pg.Column(events, func(e Event) string { return e.Action }),
+		pg.Column(events, func(e Event) string { return string(e.Action) }),
 		pg.Column(events, func(e Event) string { return e.ToolID }),
 		pg.Column(events, func(e Event) string { return e.AttemptID }),
 		pg.Column(events, func(e Event) string { return e.OperationID }),

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -40,11 +41,9 @@ func (l *Log) Horizon(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	writers, err := pg.All(ctx, l.db.Pool, pgx.RowTo[string], auditWriters)
-	for wait := time.Millisecond; err == nil && len(writers) > 0; wait = min(2*wait, 200*time.Millisecond) {
-		select {
-		case <-ctx.Done():
+	for pause := (backoff.Backoff{First: time.Millisecond, Max: 200 * time.Millisecond}); err == nil && len(writers) > 0; {
+		if !pause.Wait(ctx) {
 			return 0, ctx.Err()
-		case <-time.After(wait):
 		}
 		writers, err = pg.All(ctx, l.db.Pool, pgx.RowTo[string], auditWriters+" AND virtualtransaction = ANY($1)", writers)
 	}

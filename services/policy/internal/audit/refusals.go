@@ -11,22 +11,16 @@ import (
 )
 
 // maxLikeRefusals is how many refusals of one source get rows of their own
-// between two calls of RecordCountedRefusals. Nothing can delete a row, so a
-// caller in a loop must not be able to write them without end.
+// between two calls of RecordCountedRefusals. A caller in a loop must not be
+// able to fill the log.
 const maxLikeRefusals = 100
-
-// The actions of refusals that change nothing.
-const (
-	CommandRefused = "command.refused"
-	CallRefused    = "call.refused"
-	ConnectFailed  = "operation.connect_failed"
-)
 
 // refusalSource is what like refusals share. It holds only what policy has
 // verified, so a caller cannot vary it to be given more rows.
 type refusalSource struct {
-	actor, action, workspace, attemptID string
-	reason                              corev1.Reason
+	action                      Action
+	actor, workspace, attemptID string
+	reason                      corev1.Reason
 }
 
 // sourceOf reports whether an event is a refusal that changed nothing, and whose.
@@ -35,7 +29,7 @@ func sourceOf(e Event) (refusalSource, bool) {
 	case CommandRefused:
 		return refusalSource{actor: e.Actor, action: e.Action, reason: e.Reason}, true
 	case CallRefused, ConnectFailed:
-		return refusalSource{e.Actor, e.Action, e.Workspace, e.AttemptID, e.Reason}, true
+		return refusalSource{e.Action, e.Actor, e.Workspace, e.AttemptID, e.Reason}, true
 	}
 	return refusalSource{}, false
 }
@@ -63,7 +57,7 @@ func (l *Log) countInstead(e Event) bool {
 		return false
 	}
 	r.counted[source]++
-	l.committed(e.Action, fault.Name(e.Reason))
+	l.committed(string(e.Action), fault.Name(e.Reason))
 	return true
 }
 
@@ -77,8 +71,8 @@ func (l *Log) RecordCountedRefusals(ctx context.Context) error {
 	r.mu.Unlock()
 	for source, n := range counted {
 		err := l.Record(ctx, Event{
-			Workspace: source.workspace, Actor: source.actor, Action: "refusals.counted", AttemptID: source.attemptID, Reason: source.reason,
-			Detail: map[string]string{"action": source.action, "count": strconv.Itoa(n)},
+			Workspace: source.workspace, Actor: source.actor, Action: RefusalsCounted, AttemptID: source.attemptID, Reason: source.reason,
+			Detail: map[string]string{"action": string(source.action), "count": strconv.Itoa(n)},
 		})
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ func (s *Store) RecordAccess(ctx context.Context, file *access.File) error {
 		maps.Copy(identities, before)
 		for _, id := range slices.Sorted(maps.Keys(identities)) {
 			if before[id] != now[id] {
-				t.Audit(audit.Event{Action: "access.changed", Detail: map[string]string{"identity": id, "before": before[id], "after": now[id], "access_digest": file.Digest()}})
+				t.Audit(audit.Event{Action: audit.AccessChanged, Detail: map[string]string{"identity": id, "before": before[id], "after": now[id], "access_digest": file.Digest()}})
 			}
 		}
 		_, err := t.Exec(ctx, "UPDATE recorded_access SET grants = $1", now)

@@ -24,7 +24,7 @@ func (s *Store) Explain(ctx context.Context, scope access.Scope, id string) (*po
 		return nil, err
 	}
 	out := &policyv1.ExplainOperationResponse{Operation: o, Attempt: attemptView(a)}
-	out.Enabled, err = pg.First(ctx, s.db.Pool, audit.ScanEvent, audit.SelectEvents+" WHERE action = '"+toolEnabled+"' AND workspace = $1 AND tool_id = $2 AND detail ->> 'policy_version' = $3",
+	out.Enabled, err = pg.First(ctx, s.db.Pool, audit.ScanEvent, audit.SelectEvents+" WHERE action = 'tool.enabled' AND workspace = $1 AND tool_id = $2 AND detail ->> 'policy_version' = $3",
 		o.GetWorkspace(), o.GetToolId(), strconv.FormatInt(o.GetPolicyVersion(), 10))
 	if err != nil {
 		return nil, err
@@ -42,6 +42,6 @@ func (s *Store) Explain(ctx context.Context, scope access.Scope, id string) (*po
 	}
 	// Anyone can add refusals to a story, so they are the first to be left out.
 	out.Events, err = pg.All(ctx, s.db.Pool, audit.ScanEvent, "SELECT * FROM ("+audit.SelectEvents+` WHERE operation_id = $1 AND workspace = $2
-		ORDER BY action = ANY($3), id LIMIT 1000) story ORDER BY id`, o.GetId(), o.GetWorkspace(), []string{audit.CommandRefused, audit.ConnectFailed})
+		ORDER BY action = ANY($3), id LIMIT 1000) story ORDER BY id`, o.GetId(), o.GetWorkspace(), []audit.Action{audit.CommandRefused, audit.ConnectFailed})
 	return out, err
 }

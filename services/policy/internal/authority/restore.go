@@ -19,7 +19,12 @@ func (s *Store) ResetAfterRestore(ctx context.Context, actor string, req *policy
 	const cause = "restore"
 	out := &policyv1.ResetAfterRestoreResponse{}
 	return out, s.changeAll(ctx, actor, func(t *tx) (err error) {
-		t.Audit(audit.Event{Action: "database.restored", Detail: map[string]string{"note": req.GetNote(), "disable_tools": strconv.FormatBool(req.GetDisableTools())}})
+		if err := t.SkipLostIDs(ctx); err != nil {
+			return err
+		}
+		t.Audit(audit.Event{Action: audit.DatabaseRestored, Detail: map[string]string{
+			"note": req.GetNote(), "disable_tools": strconv.FormatBool(req.GetDisableTools()),
+		}})
 		why := fault.New(corev1.Reason_REASON_ATTEMPT_CANCELLED, "the database was restored from a backup, which does not know whether this call was sent later; check at the upstream before repeating it")
 		if out.CancelledCalls, _, err = t.Stop(ctx, new(pg.Filter), ledger.Stopping{Unsent: rule.Move{To: rule.Cancelled, Why: why}}); err != nil {
 			return err

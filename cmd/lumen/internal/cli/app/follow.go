@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-)
 
-const reconnectPause = time.Second
+	"github.com/lumen/lumen/internal/platform/backoff"
+)
 
 // Follow reads a stream until ctx ends, and opens it again whenever its server
 // goes away. A service that was never reached is an error, not a wait.
 func Follow[T any](ctx context.Context, open func() (grpc.ServerStreamingClient[T], error), each func(*T) error, notify func(string)) error {
+	pause := backoff.Backoff{First: 500 * time.Millisecond, Max: 2 * time.Second}
 	for reached, lost := false, false; ; {
 		stream, err := open()
 		if err == nil {
@@ -32,10 +33,7 @@ func Follow[T any](ctx context.Context, open func() (grpc.ServerStreamingClient[
 			notify("the connection was lost; reconnecting")
 			lost = true
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(reconnectPause):
-		}
+		pause.Wait(ctx)
 	}
 }
 

@@ -1,7 +1,6 @@
 package ledgercmd
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
-	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -90,9 +89,9 @@ func printEvent(a *app.App, event *policyv1.AuditEvent) error {
 
 // outcome returns an event's reason and details, as keys and values.
 func outcome(event *policyv1.AuditEvent) []string {
-	items := []string{"reason", fault.Name(event.GetReason())}
-	for _, key := range slices.Sorted(maps.Keys(event.GetDetail())) {
-		items = append(items, key, event.GetDetail()[key])
+	var items []string
+	for _, fact := range review.EventFacts(event) {
+		items = append(items, fact.Label, fact.Value)
 	}
 	return items
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -124,21 +125,10 @@ call was made, who approved what, and how it ended.`,
 }
 
 func printStory(a *app.App, story *policyv1.ExplainOperationResponse) {
-	op, install, standing := story.GetOperation(), story.GetInstall(), story.GetStandingApproval()
+	op := story.GetOperation()
 	render.Call(a, op)
 	a.Heading("Authority")
-	a.Fields(
-		"Imported", render.By(install.GetImportedBy(), install.GetImportTime()),
-		"Installed", render.By(install.GetInstalledBy(), install.GetInstallTime()),
-		"Enabled", render.By(story.GetEnabled().GetActor(), story.GetEnabled().GetTime()),
-		"Attempt composed", render.By(story.GetAttempt().GetWorker(), story.GetAttempt().GetCreateTime()),
-		"Approved in advance", render.By(standing.GetGrantedBy(), standing.GetCreateTime()),
-		"Because", standing.GetNote(),
-		"Version digest", op.GetVersionDigest(),
-		"Diff digest", install.GetDiff().GetDigest(),
-		"Definition digest", op.GetDefinitionDigest(),
-		"Policy version", render.Number(op.GetPolicyVersion()),
-	)
+	render.Facts(a, review.AuthorityFacts(story))
 	a.Heading("Events")
 	for _, event := range story.GetEvents() {
 		a.Printf("  %s  %s  %s\n", render.Time(event.GetTime()), a.Paint(app.Strong, event.GetAction()), pairs(append([]string{"by", event.GetActor()}, outcome(event)...)))
