@@ -27,7 +27,8 @@ type Call struct {
 // Adapter sends the calls of some kinds of tool.
 type Adapter interface {
 	// Prepare applies the adapter's own rules to a call, without any I/O. An
-	// error refuses the call before it has an operation.
+	// error refuses the call, unless its key was sent before. So set the normal
+	// form of the arguments before any rule that a setting can change.
 	Prepare(call *Call) (Request, error)
 }
 

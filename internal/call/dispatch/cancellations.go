@@ -7,7 +7,9 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -62,18 +64,16 @@ func (c *cancellations) cancel(operations map[string]corev1.Reason) {
 	}
 }
 
-// follow keeps a stream to policy open until ctx ends.
-func (c *cancellations) follow(ctx context.Context, policy policyv1.DispatchServiceClient) {
-	for ctx.Err() == nil {
-		stream, err := policy.WatchCancellations(ctx, &policyv1.WatchCancellationsRequest{})
+// follow keeps a stream to policy open until ctx ends. It also tells policy that this replica lives.
+func (c *cancellations) follow(ctx context.Context, policy policyv1.DispatchServiceClient, replicaID string) {
+	for pause := (backoff.Backoff{First: 50 * time.Millisecond, Max: 500 * time.Millisecond}); ctx.Err() == nil; pause.Wait(ctx) {
+		stream, err := policy.WatchCancellations(ctx, &policyv1.WatchCancellationsRequest{ReplicaId: replicaID}, identity.Once())
 		for err == nil {
 			var news *policyv1.WatchCancellationsResponse
-			news, err = stream.Recv()
-			c.cancel(news.GetOperations())
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(200 * time.Millisecond):
+			if news, err = stream.Recv(); err == nil {
+				pause.Reset()
+				c.cancel(news.GetOperations())
+			}
 		}
 	}
 }

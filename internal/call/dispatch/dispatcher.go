@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
@@ -29,6 +30,8 @@ type Dispatcher struct {
 	metrics     metrics
 	log         *slog.Logger
 	tracer      trace.Tracer
+	// replicaID starts each dispatch ID, so that policy can tell whose calls are in flight.
+	replicaID string
 
 	// life outlasts any caller, and ends at Close.
 	life       context.Context
@@ -41,11 +44,11 @@ func New(srv *serve.Server, policy *grpc.ClientConn, adapter Adapter, sendTimeou
 	client := policyv1.NewDispatchServiceClient(policy)
 	d := &Dispatcher{
 		adapter: adapter, sendTimeout: sendTimeout, policy: client, frozen: newFrozenTools(client), watch: newCancellations(),
-		metrics: newMetrics(srv.Metrics), log: srv.Log, tracer: srv.Tracer,
+		metrics: newMetrics(srv.Metrics), log: srv.Log, tracer: srv.Tracer, replicaID: rand.Text()[:12],
 	}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.link = &link{life: d.life, client: client, running: &d.background}
-	d.background.Go(func() { d.watch.follow(d.life, client) })
+	d.background.Go(func() { d.watch.follow(d.life, client, d.replicaID) })
 	return d
 }
 
@@ -76,14 +79,13 @@ func (d *Dispatcher) Call(ctx context.Context, in *corev1.ToolCall) (op *corev1.
 	}
 	request, err := d.prepare(call, frozen, in.GetArgumentsJson())
 	if err != nil {
-		_, _ = d.report(ctx, &policyv1.ReportRefusalRequest{Origin: origin, Reason: fault.ReasonOf(err)}) // it is refused either way
-		return nil, err
+		return d.refuse(ctx, origin, in.GetIdempotencyKey(), call, err)
 	}
 	defer request.Close()
 
 	admit := &policyv1.Admit{Origin: origin, ArgumentsJson: string(call.Arguments), IdempotencyKey: in.GetIdempotencyKey()}
 	if !request.Warm() {
-		checked, _, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: admit}}, admitPatience)
+		checked, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: admit}}, admitPatience)
 		if op := checked.GetOperation(); err != nil || op.GetState() != corev1.OperationState_OPERATION_STATE_APPROVED {
 			return op, err
 		}
@@ -102,6 +104,27 @@ func (d *Dispatcher) prepare(call *Call, frozen *frozenTool, text string) (reque
 		return nil, fault.New(corev1.Reason_REASON_INVALID_ARGUMENTS, "the arguments do not meet the schema of %s: %v", call.ToolID, err)
 	}
 	return d.adapter.Prepare(call)
+}
+
+// refuse answers a call that cannot be prepared. The adapter's rules may have
+// changed since its key was last used, so only policy knows that nothing was sent.
+func (d *Dispatcher) refuse(ctx context.Context, origin *policyv1.CallOrigin, key string, call *Call, why error) (*corev1.Operation, error) {
+	req := &policyv1.ReportRefusalRequest{Origin: origin, Reason: fault.ReasonOf(why), IdempotencyKey: key}
+	if call.Arguments != "" {
+		sum, err := call.Arguments.Digest(call.ToolID)
+		if err != nil {
+			return nil, err
+		}
+		req.ArgumentsDigest = sum.String()
+	}
+	op, err := d.report(ctx, req)
+	switch {
+	case err != nil:
+		return nil, fault.From(err)
+	case op == nil:
+		return nil, why
+	}
+	return op, nil
 }
 
 func (d *Dispatcher) connect(ctx context.Context, request Request, operationID string) error {

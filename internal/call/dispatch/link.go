@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/outbox"
 	"github.com/lumen/lumen/internal/platform/serve"
@@ -31,26 +32,35 @@ type link struct {
 	current *stream
 }
 
-// ask repeats a step until policy answers it or patience runs out. It also
-// returns when the answered try began.
-func (l *link) ask(ctx context.Context, step *policyv1.Step, patience time.Duration) (*policyv1.StepAnswer, time.Time, error) {
+// reply is what came of asking.
+type reply struct {
+	*policyv1.StepAnswer
+	// asked is when the last try began.
+	asked time.Time
+	// lost says that a try went unanswered, and may have committed or yet commit.
+	lost bool
+}
+
+// ask repeats a step until policy answers it or patience runs out.
+func (l *link) ask(ctx context.Context, step *policyv1.Step, patience time.Duration) (r reply, err error) {
 	giveUp := time.Now().Add(patience)
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		asked := time.Now()
+	for pause := (backoff.Backoff{First: 10 * time.Millisecond, Max: time.Second}); ; {
+		r.asked = time.Now()
 		answer, err := l.try(ctx, step)
 		if err == nil && answer.GetReason() != corev1.Reason_REASON_UNSPECIFIED {
 			err = &fault.Error{Reason: answer.GetReason(), Message: answer.GetMessage()}
 		}
 		if err == nil {
-			return answer, asked, nil
+			r.StepAnswer = answer
 		}
-		if fault.ReasonOf(err) != corev1.Reason_REASON_UNAVAILABLE || time.Now().After(giveUp) || l.life.Err() != nil {
-			return nil, asked, err
+		if fault.ReasonOf(err) != corev1.Reason_REASON_UNAVAILABLE {
+			return r, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, asked, fault.From(ctx.Err())
+		if r.lost = true; time.Now().After(giveUp) || l.life.Err() != nil {
+			return r, err
+		}
+		if !pause.Wait(ctx) {
+			return r, fault.From(ctx.Err())
 		}
 	}
 }

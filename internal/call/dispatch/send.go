@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"time"
@@ -30,22 +31,26 @@ func (d *Dispatcher) dispatch(ctx context.Context, request Request, check *polic
 	}
 	begin := &policyv1.Admit{
 		Origin: check.GetOrigin(), ArgumentsJson: check.GetArgumentsJson(), IdempotencyKey: check.GetIdempotencyKey(),
-		DispatchId: rand.Text(), Lease: durationpb.New(d.sendTimeout + leaseMargin),
+		DispatchId: d.replicaID + "." + rand.Text(), Lease: durationpb.New(d.sendTimeout + leaseMargin),
 	}
 	// From here on the ledger must be told how things end, whatever the caller does.
 	recording := context.WithoutCancel(ctx)
-	begun, asked, err := d.link.ask(recording, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: begin}}, admitPatience)
-	if fault.ReasonOf(err) == corev1.Reason_REASON_UNAVAILABLE {
-		d.background.Go(func() { d.abandon(check, begin.GetDispatchId()) })
-	}
+	begun, err := d.link.ask(recording, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: begin}}, admitPatience)
 	op := begun.GetOperation()
-	if err != nil || !begun.GetGranted() {
+	switch {
+	case begun.GetGranted():
+	case !begun.lost:
 		return op, err
+	case err != nil:
+		d.background.Go(func() { d.abandon(begin) })
+		return nil, err
+	default:
+		return cmp.Or(d.abandon(begin), op), nil
 	}
 
 	// Policy judged the step after it was asked, so this is never past the lease.
 	left := op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin
-	outcome := d.send(ctx, request, Grant{OperationID: op.GetId(), Deadline: asked.Add(left), Marker: begun.GetMarker()})
+	outcome := d.send(ctx, request, Grant{OperationID: op.GetId(), Deadline: begun.asked.Add(left), Marker: begun.GetMarker()})
 	return d.finish(recording, op, begin.GetDispatchId(), outcome)
 }
 
@@ -71,7 +76,7 @@ func (d *Dispatcher) send(ctx context.Context, request Request, grant Grant) Out
 func (d *Dispatcher) finish(ctx context.Context, op *corev1.Operation, dispatchID string, outcome Outcome) (*corev1.Operation, error) {
 	f := outcome.Record()
 	f.Workspace, f.OperationId, f.DispatchId = op.GetWorkspace(), op.GetId(), dispatchID
-	answer, _, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}, finishPatience)
+	answer, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}, finishPatience)
 	if err != nil {
 		d.log.ErrorContext(ctx, "an outcome could not be recorded; the operation will become ambiguous", "operation", op.GetId(), "state", f.GetState().String(), "error", err)
 		return nil, fault.New(corev1.Reason_REASON_UNAVAILABLE, "the call may have been sent, and its outcome could not be recorded; call again with the same key to learn how it stands").
@@ -85,12 +90,16 @@ func (d *Dispatcher) finish(ctx context.Context, op *corev1.Operation, dispatchI
 	return op, nil
 }
 
-// abandon follows a Begin that got no answer. If it did commit, nothing was
-// sent under its ID, and saying so spares a person an ambiguous call.
-func (d *Dispatcher) abandon(check *policyv1.Admit, dispatchID string) {
-	answer, _, _ := d.link.ask(d.life, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: check}}, finishPatience)
-	switch op := answer.GetOperation(); op.GetState() {
-	case corev1.OperationState_OPERATION_STATE_DISPATCHED, corev1.OperationState_OPERATION_STATE_AMBIGUOUS:
-		_, _ = d.finish(d.life, op, dispatchID, NotSent("policy's answer to Begin was lost")) // finish logs a failure
+// abandon follows a Begin that was not granted, and of which a try got no
+// answer. If that try did commit, nothing was sent under its ID, and saying so
+// spares a person an ambiguous call. It then returns the operation.
+func (d *Dispatcher) abandon(begin *policyv1.Admit) *corev1.Operation {
+	f := NotSent("policy's answer to Begin was lost").Record()
+	f.Workspace, f.DispatchId = begin.GetOrigin().GetWorkspace(), begin.GetDispatchId()
+	answer, err := d.link.ask(d.life, &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}, finishPatience)
+	if err != nil {
+		d.log.Warn("an unanswered Begin could not be given up; if it committed, its call will become ambiguous",
+			"workspace", f.GetWorkspace(), "error", err)
 	}
+	return answer.GetOperation()
 }

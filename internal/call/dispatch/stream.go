@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/outbox"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -42,7 +43,7 @@ func (s *stream) run(ctx context.Context, client policyv1.DispatchServiceClient)
 	defer cancel()
 	defer time.AfterFunc(streamLife, s.retire).Stop()
 
-	exchange, err := client.Exchange(ctx)
+	exchange, err := client.Exchange(ctx, identity.Once())
 	if err == nil {
 		var writing sync.WaitGroup
 		defer writing.Wait()

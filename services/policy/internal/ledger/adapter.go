@@ -1,15 +1,14 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -28,36 +27,66 @@ func (l *Ledger) frozenFor(ctx context.Context, o Origin) (f *frozen, now time.T
 	return f, now, err
 }
 
-// ResolveTool returns the definition that an attempt froze. It grants nothing,
-// so it ignores live policy: a stored result can be read after a disable.
-func (l *Ledger) ResolveTool(ctx context.Context, o Origin) (*policyv1.ResolveToolResponse, error) {
+// recognise returns what a live capability leads to, and audits a refusal.
+func (l *Ledger) recognise(ctx context.Context, o Origin) (*frozen, error) {
 	f, now, err := l.frozenFor(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	if why := f.authorise(o, now); why != nil {
-		if err := l.log.Record(ctx, f.refusalEvent(o, why.Reason)); err != nil {
-			return nil, err
-		}
-		return nil, why
+		return nil, cmp.Or[error](l.log.Record(ctx, f.refusalEvent(o, why.Reason)), why)
 	}
-	var stored []byte
-	if err := l.db.Pool.QueryRow(ctx, "SELECT definition FROM definitions WHERE digest = $1", f.pin.DefinitionDigest).Scan(&stored); err != nil {
-		return nil, err
-	}
-	out := &policyv1.ResolveToolResponse{AttemptId: f.attempt.ID, DefinitionDigest: f.pin.DefinitionDigest, Definition: &corev1.ToolDefinition{}}
-	return out, proto.Unmarshal(stored, out.Definition)
+	return f, nil
 }
 
-// ReportRefusal records that an adapter stopped a call before Begin. With an
-// operation, it returns that as it now stands.
-func (l *Ledger) ReportRefusal(ctx context.Context, origin Origin, operationID string, why *fault.Error, final bool) (*corev1.Operation, error) {
-	f, _, err := l.frozenFor(ctx, origin)
+// FrozenTool is what never changes for a capability and a tool's ID.
+type FrozenTool struct {
+	AttemptID string
+	Pin       rule.Pin
+	// Definition is as it is stored.
+	Definition []byte
+}
+
+// ResolveTool returns the tool that an attempt froze. It grants nothing, so it
+// ignores live policy: a stored result can be read after a disable.
+func (l *Ledger) ResolveTool(ctx context.Context, o Origin) (FrozenTool, error) {
+	f, err := l.recognise(ctx, o)
+	if err != nil {
+		return FrozenTool{}, err
+	}
+	out := FrozenTool{AttemptID: f.attempt.ID, Pin: f.pin}
+	err = l.db.Pool.QueryRow(ctx, "SELECT definition FROM definitions WHERE digest = $1", f.pin.DefinitionDigest).Scan(&out.Definition)
+	return out, err
+}
+
+// RefuseCall records that an adapter's own rules refused a call. But a refusal
+// says that nothing was sent, so if the key's operation has gone further than
+// an approval, nothing is recorded and that operation is the answer.
+func (l *Ledger) RefuseCall(ctx context.Context, origin Origin, key, argumentsDigest string, reason corev1.Reason) (*Record, error) {
+	f, err := l.recognise(ctx, origin)
 	if err != nil {
 		return nil, err
 	}
-	if operationID == "" {
-		return nil, l.log.Record(ctx, f.refusalEvent(origin, why.Reason))
+	found, err := records(ctx, l.db.Pool, withResult, `SELECT * FROM operations WHERE attempt_id = $1 AND idempotency_key = $2
+		AND state NOT IN ('AWAITING_APPROVAL', 'APPROVED')`, []any{f.attempt.ID, key})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, l.log.Record(ctx, f.refusalEvent(origin, reason))
+	case found[0].ArgumentsDigest != argumentsDigest:
+		why := keyTaken(&found[0].Operation)
+		return nil, cmp.Or[error](l.log.Record(ctx, f.refusalEvent(origin, why.Reason)), why)
+	}
+	return found[0], nil
+}
+
+// FailConnect records that an adapter could not connect for an approved call,
+// and returns the operation as it now stands. A final failure refuses the call.
+func (l *Ledger) FailConnect(ctx context.Context, origin Origin, operationID string, why *fault.Error, final bool) (*Record, error) {
+	f, _, err := l.frozenFor(ctx, origin)
+	if err != nil {
+		return nil, err
 	}
 	if invalid := rule.Owns(f.attempt, origin.Worker, origin.Workspace); invalid != nil {
 		return nil, invalid
@@ -80,5 +109,5 @@ func (l *Ledger) ReportRefusal(ctx context.Context, origin Origin, operationID s
 	if err != nil {
 		return nil, err
 	}
-	return l.OperationOfAttempt(ctx, f.attempt.ID, operationID)
+	return l.RecordOfAttempt(ctx, f.attempt.ID, operationID)
 }

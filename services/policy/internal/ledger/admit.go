@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
 	"time"
@@ -12,6 +13,9 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
+
+// MaxLease is the longest that a Begin may ask for.
+const MaxLease = time.Hour
 
 // Admission is a Check or, with a dispatch ID, a Begin.
 type Admission struct {
@@ -31,7 +35,8 @@ func (f *frozen) authorise(o Origin, now time.Time) *fault.Error {
 		return why
 	}
 	if f.pin.ToolID == "" {
-		return fault.New(corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST, "attempt %s has no tool %.200q; a reviewer enables it, and then a new attempt has it", f.attempt.ID, o.ToolID)
+		return fault.New(corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST,
+			"attempt %s has no tool %.200q; a reviewer enables it, and then a new attempt has it", f.attempt.ID, o.ToolID)
 	}
 	return o.Adapter.check(f.pin.Kind)
 }
@@ -45,7 +50,10 @@ func (f *frozen) refusalEvent(o Origin, reason corev1.Reason) audit.Event {
 	return e
 }
 
-func (t *Tx) admit(a *Admission, facts *admissionFacts) (Answer, error) {
+func (t *Tx) admit(ctx context.Context, a *Admission, facts *admissionFacts) (Answer, error) {
+	if facts.abandoned[a.DispatchID] {
+		return Answer{Refusal: fault.New(corev1.Reason_REASON_CANCELLED, "the adapter has given up this dispatch")}, nil
+	}
 	f := facts.frozen[frozenKey{a.Capability, a.ToolID}]
 	refuse := func(why *fault.Error) (Answer, error) {
 		t.Audit(f.refusalEvent(a.Origin, why.Reason))
@@ -55,47 +63,51 @@ func (t *Tx) admit(a *Admission, facts *admissionFacts) (Answer, error) {
 		return refuse(why)
 	}
 
-	key := pair{f.attempt.ID, a.Key}
+	key, call := pair{f.attempt.ID, a.Key}, pair{a.Workspace, a.ArgumentsDigest}
 	o := facts.byKey[key]
 	switch {
 	case o == nil:
 		o = t.newOperation(a, f)
 	case o.ArgumentsDigest != a.ArgumentsDigest:
-		return refuse(fault.New(corev1.Reason_REASON_ARGUMENTS_MISMATCH, "this idempotency key belongs to %s, a call with another tool or other arguments; use a new key", o.ID))
+		return refuse(keyTaken(o))
 	default:
 		if err := t.lapse(o); err != nil {
 			return Answer{}, err
 		}
 	}
-
-	if o.State == rule.Unrecorded || o.State.Unsent() {
-		twin := pair{a.Workspace, a.ArgumentsDigest}
-		verdict := rule.Admit(o, rule.Facts{
-			Now: t.Now, Attempt: f.attempt, Arguments: a.Arguments, LivePolicyVersion: f.livePolicyVersion,
-			Switch: f.stoppedBy, TwinID: facts.twins[twin], Standing: facts.standing[pair{a.Workspace, a.ToolID}],
-		})
-		if o.State == rule.Unrecorded {
-			if verdict.Refusal != nil {
-				return refuse(verdict.Refusal)
-			}
-			facts.byKey[key] = o
-			f.attempt.Operations++
-			t.attempts[f.attempt.ID] = f.attempt
-		}
-		if err := t.enact(verdict, o, a, f.attempt, facts.twins[twin]); err != nil {
-			return Answer{}, err
-		}
-		if o.IsComment() && o.State == rule.Dispatched {
-			facts.twins[twin] = o.ID
-		}
+	known := rule.Facts{
+		Now: t.Now, Attempt: f.attempt, LivePolicyVersion: f.livePolicyVersion, Switch: f.stoppedBy,
+		TwinID: facts.twins[call], Standing: facts.standing[pair{a.Workspace, a.ToolID}],
+		Meets: func(s *rule.Standing) bool { return t.ledger.meets(s, a.Arguments) },
+	}
+	if o.State != rule.Unrecorded && !o.State.Unsent() {
+		granted, err := t.grantsAgain(ctx, o, a.DispatchID, known)
+		return Answer{Operation: recordOf(o, f.attempt), Granted: granted}, err
 	}
 
-	answer := Answer{Operation: view(o, f.attempt)}
-	// This also grants a Begin that is repeated because its answer was lost.
-	if o.State == rule.Dispatched && o.DispatchID == a.DispatchID {
-		answer.Granted, answer.Marker = true, o.Marker
+	decision := rule.Judge(o, known)
+	if o.State == rule.Unrecorded {
+		if decision.Refusal != nil {
+			return refuse(decision.Refusal)
+		}
+		facts.byKey[key], t.operations[o.ID] = o, o
+	}
+	if err := t.enact(o, decision, known, a); err != nil {
+		return Answer{}, err
+	}
+	if o.State == rule.Dispatched && o.Pin.Traits().Reconcilable {
+		facts.twins[call] = o.ID
+	}
+	answer := Answer{Operation: recordOf(o, f.attempt), Granted: o.State == rule.Dispatched}
+	if o.State == rule.Awaiting {
+		answer.Operation.TwinID = known.TwinOf(o)
 	}
 	return answer, nil
+}
+
+func keyTaken(o *rule.Operation) *fault.Error {
+	return fault.New(corev1.Reason_REASON_ARGUMENTS_MISMATCH,
+		"this idempotency key belongs to %s (%s), a call with another tool or other arguments; use a new key", o.ID, o.State)
 }
 
 func (t *Tx) newOperation(a *Admission, f *frozen) *rule.Operation {
@@ -103,50 +115,35 @@ func (t *Tx) newOperation(a *Admission, f *frozen) *rule.Operation {
 		ID: pg.NewID(operationPrefix, t.Now), Workspace: a.Workspace, AttemptID: f.attempt.ID, Key: a.Key,
 		Pin: f.pin, Arguments: a.Arguments, ArgumentsDigest: a.ArgumentsDigest, CreatedAt: t.Now,
 	}
-	if o.IsComment() {
+	if o.Pin.Traits().Reconcilable {
 		o.Marker = strings.ToLower(rand.Text())
 	}
 	return o
 }
 
-// enact makes a verdict so. For a Begin, it spends the approval and the budget.
-func (t *Tx) enact(v rule.Verdict, o *rule.Operation, a *Admission, attempt *rule.Attempt, twinID string) error {
-	switch {
-	case v.Refusal != nil:
-		return t.move(o, rule.Move{To: rule.Refused, Why: v.Refusal}, a.Worker, nil)
-	case !v.Approved:
-		if o.State == rule.Awaiting {
-			return nil
+// enact records a decision, and what it spent.
+func (t *Tx) enact(o *rule.Operation, d rule.Decision, known rule.Facts, a *Admission) error {
+	before := *known.Attempt
+	move := o.Enact(d, known, rule.Begin{DispatchID: a.DispatchID, Lease: a.Lease}, t.ledger.periods.waits())
+	if known.Attempt.CallsUsed != before.CallsUsed || known.Attempt.Operations != before.Operations {
+		t.attempts[before.ID] = known.Attempt
+	}
+	var detail map[string]string
+	if move.To == rule.Dispatched {
+		detail = map[string]string{"adapter": a.Adapter.ID, "dispatch_id": a.DispatchID}
+		if d.Standing != nil {
+			t.standing[d.Standing.ID] = d.Standing
 		}
-		o.ApprovedBy, o.StandingID, o.TwinID = "", "", twinID
-		o.ApprovalExpiresAt, o.ExpiresAt = time.Time{}, t.Now.Add(t.ledger.periods.Pending)
-		return t.move(o, rule.Move{To: rule.Awaiting}, a.Worker, nil)
 	}
-
-	if v.Standing != nil {
-		o.ApprovedBy, o.StandingID = v.Standing.GrantedBy, v.Standing.ID
-	}
-	// A dispatch ID is granted once, however late a copy of its Begin arrives.
-	if a.DispatchID == "" || a.DispatchID == o.DispatchID {
-		if o.State == rule.Approved {
-			return nil
-		}
-		return t.approve(o, a.Worker, nil)
-	}
-	if o.DispatchID == "" {
-		attempt.CallsUsed++
-		t.attempts[attempt.ID] = attempt
-	}
-	if v.Standing != nil {
-		v.Standing.UsedCalls++
-		t.standing[v.Standing.ID] = v.Standing
-	}
-	o.DispatchID, o.ExpiresAt = a.DispatchID, t.Now.Add(a.Lease)
-	return t.move(o, rule.Move{To: rule.Dispatched}, a.Worker, map[string]string{"adapter": a.Adapter.ID, "dispatch_id": a.DispatchID})
+	return t.move(o, move, a.Worker, detail)
 }
 
-func (t *Tx) approve(o *rule.Operation, actor string, detail map[string]string) error {
-	o.ApprovalExpiresAt = t.Now.Add(t.ledger.periods.Approval)
-	o.ExpiresAt = o.ApprovalExpiresAt
-	return t.move(o, rule.Move{To: rule.Approved}, actor, detail)
+// grantsAgain judges a Begin that is repeated because its answer was lost.
+func (t *Tx) grantsAgain(ctx context.Context, o *rule.Operation, dispatchID string, known rule.Facts) (bool, error) {
+	if granted := o.GrantsAgain(dispatchID, known); !granted || o.StandingID == "" {
+		return granted, nil
+	}
+	var live bool
+	err := t.QueryRow(ctx, "SELECT NOT revoked FROM standing_approvals WHERE id = $1", o.StandingID).Scan(&live)
+	return live, err
 }

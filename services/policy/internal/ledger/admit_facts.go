@@ -3,7 +3,6 @@ package ledger
 import (
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -29,14 +28,15 @@ type pair [2]string
 // admissionFacts are what the admissions of a batch share. They see each
 // other's effects, as if each had a transaction of its own.
 type admissionFacts struct {
-	frozen   map[frozenKey]*frozen
-	byKey    map[pair]*rule.Operation  // attempt, idempotency key
-	twins    map[pair]string           // workspace, arguments digest
-	standing map[pair][]*rule.Standing // workspace, tool
+	frozen    map[frozenKey]*frozen
+	byKey     map[pair]*rule.Operation  // attempt, idempotency key
+	twins     map[pair]string           // workspace, arguments digest
+	standing  map[pair][]*rule.Standing // workspace, tool
+	abandoned map[string]bool           // dispatch ID
 }
 
 const selectFrozen = `SELECT ` + attemptColumns + `, i.n, coalesce(m.tool_id, ''), coalesce(m.kind, ''), coalesce(m.host, ''),
-		coalesce(m.version_digest, ''), coalesce(m.definition_digest, ''), coalesce(m.policy_version, 0),
+		coalesce(m.version_digest, ''), coalesce(m.definition_digest, ''), coalesce(m.policy_version, 0), coalesce(m.read_only, false),
 		coalesce((SELECT t.policy_version FROM tools t WHERE t.workspace = a.workspace AND t.tool_id = i.tool_id AND t.enabled), 0),
 		(SELECT ARRAY[s.kind, s.target] FROM switches s WHERE s.target = ANY(ARRAY[m.version_digest, a.workspace, m.host, m.tool_id])
 			AND (s.kind, s.target) IN (('VERSION', m.version_digest), ('WORKSPACE', a.workspace), ('HOST', m.host), ('TOOL', m.tool_id)) LIMIT 1)
@@ -53,7 +53,7 @@ func scanFrozen(row pgx.CollectableRow, n *int) (*frozen, error) {
 		err       error
 	)
 	f.attempt, err = scanAttempt(row, n, &f.pin.ToolID, &kind, &f.pin.Host,
-		&f.pin.VersionDigest, &f.pin.DefinitionDigest, &f.pin.PolicyVersion, &f.livePolicyVersion, &stoppedBy)
+		&f.pin.VersionDigest, &f.pin.DefinitionDigest, &f.pin.PolicyVersion, &f.pin.ReadOnly, &f.livePolicyVersion, &stoppedBy)
 	f.pin.Kind = tool.Kind(kind)
 	if len(stoppedBy) == 2 {
 		f.stoppedBy = &rule.Switch{Kind: rule.SwitchKind(stoppedBy[0]), Target: stoppedBy[1]}
@@ -64,16 +64,19 @@ func scanFrozen(row pgx.CollectableRow, n *int) (*frozen, error) {
 func (t *Tx) loadAdmissionFacts(reads *pgx.Batch, admissions []*Admission) *admissionFacts {
 	facts := &admissionFacts{
 		frozen: map[frozenKey]*frozen{}, byKey: map[pair]*rule.Operation{},
-		twins: map[pair]string{}, standing: map[pair][]*rule.Standing{},
+		twins: map[pair]string{}, standing: map[pair][]*rule.Standing{}, abandoned: map[string]bool{},
 	}
 	var keys []frozenKey
-	var tools []pair
+	var tools, calls []pair
 	for _, a := range admissions {
 		if key := (frozenKey{a.Capability, a.ToolID}); !has(facts.frozen, key) {
 			facts.frozen[key], keys = &frozen{}, append(keys, key)
 		}
 		if key := (pair{a.Workspace, a.ToolID}); !has(facts.standing, key) {
 			facts.standing[key], tools = nil, append(tools, key)
+		}
+		if key := (pair{a.Workspace, a.ArgumentsDigest}); !has(facts.twins, key) {
+			facts.twins[key], calls = "", append(calls, key)
 		}
 	}
 
@@ -106,19 +109,25 @@ func (t *Tx) loadAdmissionFacts(reads *pgx.Batch, admissions []*Admission) *admi
 		err := row.Scan(&key[0], &key[1], &id)
 		facts.twins[key] = id
 		return err
-	}, selectTwins, pg.Column(admissions, func(a *Admission) string { return a.Workspace }), pg.Column(admissions, func(a *Admission) string { return a.ArgumentsDigest }))
+	}, selectTwins, firsts(calls), seconds(calls))
 
 	pg.Each(reads, func(row pgx.CollectableRow) error {
 		var key pair
-		var text string
-		var standing rule.Standing
-		err := row.Scan(&key[0], &key[1], &standing.ID, &standing.GrantedBy, &standing.DefinitionDigest, &standing.PolicyVersion, &standing.MaxCalls, &standing.UsedCalls, &standing.ExpiresAt, &text)
-		standing.Accepts = func(arguments tool.Arguments) bool { return t.ledger.meets(standing.ID, text, arguments) }
-		facts.standing[key] = append(facts.standing[key], &standing)
+		s, err := scanStanding(row, &key[0], &key[1])
+		facts.standing[key] = append(facts.standing[key], s)
 		return err
-	}, selectStanding, pg.Column(tools, func(p pair) string { return p[0] }), pg.Column(tools, func(p pair) string { return p[1] }))
+	}, selectStanding, firsts(tools), seconds(tools))
+
+	pg.Each(reads, func(row pgx.CollectableRow) error {
+		id, err := pgx.RowTo[string](row)
+		facts.abandoned[id] = true
+		return err
+	}, "SELECT id FROM abandoned_dispatches WHERE id = ANY($1)", pg.Column(admissions, func(a *Admission) string { return a.DispatchID }))
 	return facts
 }
+
+func firsts(pairs []pair) []string  { return pg.Column(pairs, func(p pair) string { return p[0] }) }
+func seconds(pairs []pair) []string { return pg.Column(pairs, func(p pair) string { return p[1] }) }
 
 const selectByKey = `SELECT ` + operationColumns + string(withResult) + `
 	FROM unnest($1::bytea[], $2::text[]) i(capability_hash, key), LATERAL (SELECT * FROM operations
@@ -127,31 +136,8 @@ const selectByKey = `SELECT ` + operationColumns + string(withResult) + `
 var selectTwins = `SELECT * FROM (SELECT i.workspace, i.digest, ` + twinOf("i.workspace", "i.digest") + ` AS id
 	FROM unnest($1::text[], $2::text[]) i(workspace, digest) OFFSET 0) found WHERE id <> ''`
 
-// The approval that expires first is spent first.
-const selectStanding = `SELECT s.workspace, s.tool_id, s.id, s.granted_by, s.definition_digest, s.policy_version, s.max_calls, s.used_calls, s.expires_at, s.arguments_schema
-	FROM unnest($1::text[], $2::text[]) i(workspace, tool_id), LATERAL (SELECT * FROM standing_approvals
-		WHERE workspace = i.workspace AND tool_id = i.tool_id AND ` + StandingActive + ` ORDER BY expires_at) s`
-
-// meets applies a standing approval's schema, if it has one.
-func (l *Ledger) meets(id, text string, arguments tool.Arguments) bool {
-	if text == "" {
-		return true
-	}
-	compiled, ok := l.schemas.Get(id)
-	if !ok {
-		var err error
-		if compiled, err = schema.Compile([]byte(text)); err != nil {
-			return false
-		}
-		l.schemas.Add(id, compiled)
-	}
-	return compiled.Validate([]byte(arguments)) == nil
-}
-
 func has[K comparable, V any](m map[K]V, key K) bool {
 	_, ok := m[key]
 	return ok
 }
 
-// StandingActive is the SQL condition for a standing approval that can be spent.
-const StandingActive = "NOT revoked AND expires_at > now() AND used_calls < max_calls"

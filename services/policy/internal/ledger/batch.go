@@ -23,7 +23,8 @@ type Adapter struct {
 
 func (a Adapter) check(kind tool.Kind) *fault.Error {
 	if !slices.Contains(a.Kinds, kind) {
-		return fault.New(corev1.Reason_REASON_ROLE_DENIED, "this service does not dispatch %s tools; call egress for MCP and OpenAPI tools, and github for its own", kind)
+		return fault.New(corev1.Reason_REASON_ROLE_DENIED,
+			"this service does not dispatch %s tools; send the call to the %s service", kind, kind.Adapter())
 	}
 	return nil
 }
@@ -45,9 +46,9 @@ type Origin struct {
 // Answer is what a step learns once its batch has committed.
 type Answer struct {
 	Refusal   *fault.Error
-	Operation *corev1.Operation
-	Granted   bool
-	Marker    string
+	Operation *Record
+	// Granted says that the step's dispatch ID may send.
+	Granted bool
 }
 
 // Batch is steps, of any calls, that share one transaction. Its steps take
@@ -77,7 +78,7 @@ func (l *Ledger) Commit(ctx context.Context, b Batch) (now time.Time, err error)
 	err = t.Run(ctx, load, func() (err error) {
 		now = t.Now
 		for _, a := range b.Admissions {
-			if a.Answer, err = t.admit(a, facts); err != nil {
+			if a.Answer, err = t.admit(ctx, a, facts); err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
 // Periods are how long things last.
@@ -26,6 +27,8 @@ type Periods struct {
 	// Retention is how long a settled call keeps its arguments and result.
 	Retention time.Duration
 }
+
+func (p Periods) waits() rule.Waits { return rule.Waits{Pending: p.Pending, Approval: p.Approval} }
 
 // Ledger is the operations of every workspace.
 type Ledger struct {

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,14 +12,11 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
-// move is the only way an operation changes state: it
-// checks the state machine, writes the audit row and wakes whoever waits.
+// move is the only way an operation changes state: it applies a rule's move,
+// writes the audit event and wakes whoever waits.
 func (t *Tx) move(o *rule.Operation, m rule.Move, actor string, detail map[string]string) error {
 	if m.To == rule.Unrecorded {
 		return nil
-	}
-	if !o.CanMove(m.To) {
-		return fmt.Errorf("operation %s cannot move from %q to %q", o.ID, o.State, m.To)
 	}
 	if o.State == rule.Awaiting || m.To == rule.Awaiting {
 		t.Announce(ApprovalsTopic, OperationTopic(o.ID))
@@ -28,10 +24,8 @@ func (t *Tx) move(o *rule.Operation, m rule.Move, actor string, detail map[strin
 	if o.State == rule.Unrecorded || m.To == rule.Dispatched {
 		detail = describeCall(o, detail)
 	}
-	o.State, o.UpdatedAt = m.To, t.Now
-	o.Reason, o.Message = corev1.Reason_REASON_UNSPECIFIED, ""
-	if m.Why != nil {
-		o.Reason, o.Message = m.Why.Reason, m.Why.Message
+	if err := o.Apply(m, t.Now); err != nil {
+		return err
 	}
 	t.changed[o.ID] = o
 	t.Audit(eventOf(o, actor, "operation."+strings.ToLower(string(m.To)), o.Reason, detail))
@@ -39,7 +33,10 @@ func (t *Tx) move(o *rule.Operation, m rule.Move, actor string, detail map[strin
 }
 
 func eventOf(o *rule.Operation, actor, action string, reason corev1.Reason, detail map[string]string) audit.Event {
-	return audit.Event{Workspace: o.Workspace, Actor: actor, Action: action, ToolID: o.Pin.ToolID, AttemptID: o.AttemptID, OperationID: o.ID, Reason: reason, Detail: detail}
+	return audit.Event{
+		Workspace: o.Workspace, Actor: actor, Action: action, Reason: reason, Detail: detail,
+		ToolID: o.Pin.ToolID, AttemptID: o.AttemptID, OperationID: o.ID,
+	}
 }
 
 func describeCall(o *rule.Operation, detail map[string]string) map[string]string {
@@ -49,6 +46,9 @@ func describeCall(o *rule.Operation, detail map[string]string) map[string]string
 	detail["host"], detail["arguments_digest"] = o.Pin.Host, o.ArgumentsDigest
 	detail["policy_version"] = strconv.FormatInt(o.Pin.PolicyVersion, 10)
 	detail["approved_by"], detail["standing_approval_id"], detail["twin_operation_id"] = o.ApprovedBy, o.StandingID, o.TwinID
+	if o.Pin.ReadOnly {
+		detail["read_only"] = "true"
+	}
 	return detail
 }
 
@@ -57,12 +57,7 @@ func (t *Tx) lapse(o *rule.Operation) error {
 }
 
 // Stopping says how to stop the calls that lose their authority.
-type Stopping struct {
-	// Unsent is what becomes of those that have not been sent.
-	Unsent rule.Move
-	// InFlight asks adapters to abandon those that have.
-	InFlight bool
-}
+type Stopping = rule.Stopping
 
 // Stop takes the approval from every selected call that could still be sent,
 // and counts the unsent calls that it closed and those in flight that it cancelled.
@@ -73,37 +68,30 @@ func (t *Tx) Stop(ctx context.Context, f *pg.Filter, how Stopping) (closed, canc
 		return 0, 0, err
 	}
 	for _, o := range ops {
-		// An adapter may be connecting for an approved call.
-		if o.State == rule.Approved || o.State == rule.Dispatched && how.InFlight {
-			o.CancelledAt = t.Now
+		move, tellAdapter := o.Stop(how, t.Now)
+		t.changed[o.ID] = o
+		if tellAdapter {
 			t.Announce(CancellationsTopic)
 		}
-		// A comment that is later found absent must not be posted after all.
-		o.ApprovalExpiresAt = t.Now
-		t.changed[o.ID] = o
 		switch {
-		case o.State.Unsent():
+		case move.To != rule.Unrecorded:
 			closed++
-			if err := t.move(o, how.Unsent, t.Actor, nil); err != nil {
+			if err := t.move(o, move, t.Actor, nil); err != nil {
 				return 0, 0, err
 			}
-		case o.State == rule.Dispatched && how.InFlight:
+		case tellAdapter:
 			cancelled++
-			o.Reason = how.Unsent.Why.Reason
-			t.Audit(eventOf(o, t.Actor, "operation.cancel_requested", how.Unsent.Why.Reason, nil))
+			t.Audit(eventOf(o, t.Actor, "operation.cancel_requested", o.Reason, nil))
 		}
 	}
 	return closed, cancelled, nil
 }
 
-func wrongState(o *rule.Operation, want string) *fault.Error {
-	return fault.New(corev1.Reason_REASON_WRONG_STATE, "operation %s is %s, and only one that is %s can take this command", o.ID, o.State, want)
-}
-
 // LoseCallsInFlight records, after a restore, that the dispatched calls which
 // Stop has loaded will never be answered, and counts them.
 func (t *Tx) LoseCallsInFlight() (n int64, err error) {
-	lost := fault.New(corev1.Reason_REASON_RESPONSE_LOST, "the database was restored from a backup that was taken while this call was in flight")
+	lost := fault.New(corev1.Reason_REASON_RESPONSE_LOST,
+		"the database was restored from a backup that was taken while this call was in flight")
 	for _, o := range t.operations {
 		if o.State == rule.Dispatched {
 			n++

@@ -17,7 +17,7 @@ const operationPrefix = "op_"
 
 // operationColumns are followed by one of the payloads below.
 const operationColumns = `o.id, o.workspace, o.attempt_id, o.idempotency_key, o.tool_id, o.kind, o.host,
-	o.version_digest, o.definition_digest, o.policy_version, o.arguments_digest, o.marker, o.created_at,
+	o.version_digest, o.definition_digest, o.policy_version, o.read_only, o.arguments_digest, o.marker, o.created_at,
 	o.state, o.reason, o.message, o.approved_by, o.standing_approval_id, o.twin_id, o.dispatch_id,
 	o.approval_expires_at, o.expires_at, o.cancelled_at, o.retry_at, o.updated_at, o.result_is_error, o.arguments IS NULL, `
 
@@ -31,12 +31,6 @@ const (
 	withBoth      payload = "o.result, o.arguments"
 )
 
-// twinOf finds an operation's twin, given SQL for its workspace and arguments digest.
-func twinOf(workspace, argumentsDigest string) string {
-	return `coalesce((SELECT w.id FROM operations w WHERE w.workspace = ` + workspace + ` AND w.arguments_digest = ` + argumentsDigest + `
-		AND (w.state = 'AMBIGUOUS' OR (w.state = 'DISPATCHED' AND w.marker <> '')) ORDER BY w.updated_at DESC, w.id LIMIT 1), '')`
-}
-
 func scanOperation(row pgx.CollectableRow, more ...any) (*rule.Operation, error) {
 	var (
 		o                   rule.Operation
@@ -45,10 +39,11 @@ func scanOperation(row pgx.CollectableRow, more ...any) (*rule.Operation, error)
 	)
 	err := row.Scan(append([]any{
 		&o.ID, &o.Workspace, &o.AttemptID, &o.Key, &o.Pin.ToolID, &kind, &o.Pin.Host,
-		&o.Pin.VersionDigest, &o.Pin.DefinitionDigest, &o.Pin.PolicyVersion, &o.ArgumentsDigest, &o.Marker, &o.CreatedAt,
+		&o.Pin.VersionDigest, &o.Pin.DefinitionDigest, &o.Pin.PolicyVersion, &o.Pin.ReadOnly,
+		&o.ArgumentsDigest, &o.Marker, &o.CreatedAt,
 		&state, &reason, &o.Message, &o.ApprovedBy, &o.StandingID, &o.TwinID, &o.DispatchID,
-		nullable(&o.ApprovalExpiresAt), nullable(&o.ExpiresAt), nullable(&o.CancelledAt), nullable(&o.RetryAt), &o.UpdatedAt, &o.ResultIsError, &o.Purged,
-		&result, &arguments,
+		nullable(&o.ApprovalExpiresAt), nullable(&o.ExpiresAt), nullable(&o.CancelledAt), nullable(&o.RetryAt),
+		&o.UpdatedAt, &o.ResultIsError, &o.Purged, &result, &arguments,
 	}, more...)...)
 	o.Pin.Kind, o.State, o.Reason = tool.Kind(kind), rule.State(state), fault.ReasonNamed(reason)
 	o.Result, o.Arguments = string(result), tool.Arguments(arguments)
@@ -91,12 +86,12 @@ func noOperation(id string) *fault.Error {
 const saveOperations = `INSERT INTO operations (id, workspace, attempt_id, idempotency_key, tool_id, kind, host,
 		version_digest, definition_digest, policy_version, arguments_digest, marker, created_at,
 		state, reason, message, approved_by, standing_approval_id, twin_id, dispatch_id,
-		approval_expires_at, expires_at, cancelled_at, retry_at, updated_at, result_is_error, result, arguments)
+		approval_expires_at, expires_at, cancelled_at, retry_at, updated_at, result_is_error, result, arguments, read_only)
 	SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]), unnest($7::text[]),
 		unnest($8::text[]), unnest($9::text[]), unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]), unnest($13::timestamptz[]),
 		unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[]), unnest($18::text[]), unnest($19::text[]), unnest($20::text[]),
 		unnest($21::timestamptz[]), unnest($22::timestamptz[]), unnest($23::timestamptz[]), unnest($24::timestamptz[]), unnest($25::timestamptz[]),
-		unnest($26::boolean[]), nullif(unnest($27::text[]), ''), unnest($28::text[])
+		unnest($26::boolean[]), nullif(unnest($27::text[]), ''), unnest($28::text[]), unnest($29::boolean[])
 	ON CONFLICT (id) DO UPDATE SET state = excluded.state, reason = excluded.reason, message = excluded.message,
 		approved_by = excluded.approved_by, standing_approval_id = excluded.standing_approval_id, twin_id = excluded.twin_id,
 		dispatch_id = excluded.dispatch_id, approval_expires_at = excluded.approval_expires_at, expires_at = excluded.expires_at,
@@ -138,5 +133,6 @@ func operationValues(ops []*rule.Operation) []any {
 		pg.Column(ops, func(o op) bool { return o.ResultIsError }),
 		text(func(o op) string { return o.Result }),
 		text(func(o op) string { return string(o.Arguments) }),
+		pg.Column(ops, func(o op) bool { return o.Pin.ReadOnly }),
 	}
 }

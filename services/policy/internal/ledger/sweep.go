@@ -13,14 +13,14 @@ import (
 const operationDue = "o.state IN ('AWAITING_APPROVAL', 'APPROVED', 'DISPATCHED') AND o.expires_at <= now()"
 
 // Sweep records what time has brought about: expired waits and approvals,
-// and lapsed leases. The rules never depend on it having run, and any
-// number of replicas may run it at once.
+// lapsed leases, and the end of a twin's wait. No refusal depends on it having
+// run, and any number of replicas may run it at once.
 func (l *Ledger) Sweep(ctx context.Context) error {
 	due, err := pg.All(ctx, l.db.Pool, pgx.RowTo[string], "SELECT DISTINCT o.workspace FROM operations o WHERE "+operationDue)
 	for _, workspace := range due {
 		err = errors.Join(err, l.Change(ctx, audit.TheClock, workspace, func(t *Tx) error { return t.sweep(ctx, workspace) }))
 	}
-	return err
+	return errors.Join(err, l.sweepTwins(ctx), l.forgetAdapters(ctx))
 }
 
 func (t *Tx) sweep(ctx context.Context, workspace string) error {

@@ -22,6 +22,7 @@ type Tx struct {
 	changed    map[string]*rule.Operation
 	attempts   map[string]*rule.Attempt
 	standing   map[string]*rule.Standing
+	abandoned  []string
 }
 
 func (l *Ledger) newTx(pool *pgxpool.Pool, actor string, locks pg.Locks) *Tx {
@@ -59,5 +60,8 @@ func (t *Tx) write(b *pgx.Batch) {
 	}
 	for _, s := range t.standing {
 		b.Queue("UPDATE standing_approvals SET used_calls = $2 WHERE id = $1", s.ID, s.UsedCalls)
+	}
+	if len(t.abandoned) > 0 {
+		b.Queue("INSERT INTO abandoned_dispatches SELECT unnest($1::text[]), $2 ON CONFLICT DO NOTHING", t.abandoned, t.Now)
 	}
 }

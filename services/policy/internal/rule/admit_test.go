@@ -25,15 +25,15 @@ type call struct {
 func coveredCall() *call {
 	s := &Standing{
 		ID: "sa_1", DefinitionDigest: "d1", PolicyVersion: 3, MaxCalls: 5, UsedCalls: 4, ExpiresAt: now.Add(time.Microsecond),
-		Accepts: func(a tool.Arguments) bool { return a == "{}" },
 	}
 	return &call{Operation{Pin: echoPin()}, Facts{
-		Now: now, Attempt: &Attempt{Budget: 10, CallsUsed: 9, Operations: 9 + MaxUnsentOperations}, Arguments: "{}", LivePolicyVersion: 3, Standing: []*Standing{s},
+		Now: now, Attempt: &Attempt{Budget: 10, CallsUsed: 9, Operations: 9 + MaxUnsentOperations}, LivePolicyVersion: 3,
+		Standing: []*Standing{s}, Meets: func(*Standing) bool { return true },
 	}, s}
 }
 
-func (c *call) verdict() string {
-	switch v := Admit(&c.Operation, c.Facts); {
+func (c *call) decision() string {
+	switch v := Judge(&c.Operation, c.Facts); {
 	case v.Refusal != nil:
 		return reasonOf(v.Refusal)
 	case v.Standing != nil:
@@ -61,7 +61,7 @@ func TestEachFactThatBearsOnACall(t *testing.T) {
 		"standing of another definition":  {func(c *call) { c.standing.DefinitionDigest = "d0" }, "waits"},
 		"standing spent":                  {func(c *call) { c.standing.UsedCalls++ }, "waits"},
 		"standing expired":                {func(c *call) { c.standing.ExpiresAt = now }, "waits"},
-		"outside the standing's schema":   {func(c *call) { c.Facts.Arguments = `{"a":1}` }, "waits"},
+		"outside the standing's schema":   {func(c *call) { c.Meets = func(*Standing) bool { return false } }, "waits"},
 		"a later standing covers it":      {func(c *call) { c.Standing = []*Standing{{ID: "sa_0"}, c.standing} }, "sa_1"},
 		"standing revoked since Check":    {func(c *call) { c.State, c.StandingID, c.Standing = Approved, "sa_1", nil }, "waits"},
 		"already put to a person":         {func(c *call) { c.State = Awaiting }, "waits"},
@@ -70,6 +70,8 @@ func TestEachFactThatBearsOnACall(t *testing.T) {
 		"a twin that the person saw":      {func(c *call) { c.State, c.Operation.TwinID, c.Facts.TwinID = Approved, "op_1", "op_1" }, "approved"},
 		"a twin that they did not":        {func(c *call) { c.State, c.Operation.TwinID, c.Facts.TwinID = Approved, "op_1", "op_2" }, "waits"},
 		"a twin that has been settled":    {func(c *call) { c.State, c.Operation.TwinID = Approved, "op_1" }, "approved"},
+		"a read-only call has no twin":    {func(c *call) { c.Pin.ReadOnly, c.Facts.TwinID = true, "op_1" }, "sa_1"},
+		"nor is it approved by itself":    {func(c *call) { c.Pin.ReadOnly, c.Standing = true, nil }, "waits"},
 		"a read":                          {func(c *call) { c.Pin.ToolID, c.Standing = tool.ReadIssue, nil }, "approved"},
 		"a disabled read":                 {func(c *call) { c.Pin.ToolID, c.LivePolicyVersion = tool.ReadIssue, 0 }, "TOOL_REVOKED"},
 		"a comment":                       {func(c *call) { c.Pin.ToolID = tool.CreateIssueComment }, "waits"},
@@ -79,8 +81,8 @@ func TestEachFactThatBearsOnACall(t *testing.T) {
 		}, "approved"},
 	} {
 		got := coveredCall()
-		if c.change(got); got.verdict() != c.want {
-			t.Errorf("%s: got %s, want %s", name, got.verdict(), c.want)
+		if c.change(got); got.decision() != c.want {
+			t.Errorf("%s: got %s, want %s", name, got.decision(), c.want)
 		}
 	}
 }
@@ -91,6 +93,7 @@ func anyCall(t *rapid.T) *call {
 	if c.State = oneOf(t, "state", Unrecorded, Approved, Awaiting); c.State == Approved {
 		c.StandingID, c.Operation.TwinID = oneOf(t, "covered by", "", "sa_1"), oneOf(t, "twin shown", "", "op_1")
 	}
+	c.Pin.ReadOnly = oneOf(t, "read-only", false, false, true)
 	c.Facts.TwinID = oneOf(t, "twin", "", "", "op_1", "op_2")
 	c.Switch = oneOf(t, "switch", nil, nil, nil, &Switch{ToolSwitch, echo})
 	c.LivePolicyVersion = oneOf[int64](t, "live", 3, 3, 3, 0, 5)
@@ -104,15 +107,18 @@ func TestNoCallIsApprovedWithoutLiveAuthorityAndAnApproval(t *testing.T) {
 	approvals := map[string]int{}
 	property(t, func(t *rapid.T) {
 		c := anyCall(t)
-		v := Admit(&c.Operation, c.Facts)
+		v := Judge(&c.Operation, c.Facts)
 		if !v.Approved {
 			return
 		}
-		approvals[c.verdict()]++
-		twin := c.Facts.TwinID
+		approvals[c.decision()]++
+		twin, comment := c.Facts.TwinID, c.Pin.ToolID == tool.CreateIssueComment
+		if c.Pin.ReadOnly && !comment {
+			twin = ""
+		}
 		live := v.Refusal == nil && c.Switch == nil && c.LivePolicyVersion == c.Pin.PolicyVersion && c.Attempt.CallsUsed < c.Attempt.Budget
-		byPerson := c.State == Approved && c.StandingID == "" && (twin == "" || twin == c.Operation.TwinID && !c.IsComment())
-		inAdvance := v.Standing == c.standing && c.standing.UsedCalls < c.standing.MaxCalls && c.standing.ExpiresAt.After(now) && twin == "" && !c.IsComment()
+		byPerson := c.State == Approved && c.StandingID == "" && (twin == "" || twin == c.Operation.TwinID && !comment)
+		inAdvance := v.Standing == c.standing && c.standing.UsedCalls < c.standing.MaxCalls && c.standing.ExpiresAt.After(now) && twin == "" && !comment
 		if !live || !byPerson && !inAdvance && c.Pin.ToolID != tool.ReadIssue {
 			t.Fatalf("approved %+v", c)
 		}

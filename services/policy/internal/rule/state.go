@@ -1,8 +1,9 @@
-// Package rule holds policy's decisions as pure functions. The store loads
-// what a rule needs under the workspace's lock, and persists what it decides.
+// Package rule holds policy's decisions and transitions as pure functions. Its
+// callers load what a rule needs under the workspace's lock, and store what it decides.
 package rule
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -32,12 +33,15 @@ const (
 // Unsent reports whether an operation in this state may yet be sent.
 func (s State) Unsent() bool { return s == Awaiting || s == Approved }
 
+// Open reports whether an operation in this state still moves on without a finding about its effect.
+func (s State) Open() bool { return s.Unsent() || s == Dispatched }
+
 // Operation is one call's record.
 type Operation struct {
 	ID, Workspace, AttemptID, Key string
 	Pin                           Pin
 	ArgumentsDigest               string
-	// Marker is a comment's secret, and empty for any other call.
+	// Marker is the secret by which a reconcilable call's effect is found, and empty for any other call.
 	Marker    string
 	CreatedAt time.Time
 
@@ -63,9 +67,6 @@ type Operation struct {
 	Purged        bool
 }
 
-// IsComment reports whether the operation posts a GitHub comment.
-func (o *Operation) IsComment() bool { return o.Pin.ToolID == tool.CreateIssueComment }
-
 // CanMove is the ledger's state machine.
 func (o *Operation) CanMove(to State) bool {
 	var next []State
@@ -79,8 +80,8 @@ func (o *Operation) CanMove(to State) bool {
 	case Dispatched:
 		next = []State{Succeeded, Failed, Ambiguous}
 	case Ambiguous:
-		// Only a comment can be proven absent, and so be sent again.
-		return to == Succeeded || to == Failed || to == Approved && o.IsComment()
+		// Only a reconcilable call can be proven absent, and so be sent again.
+		return to == Succeeded || to == Failed || to == Approved && o.Pin.Traits().Reconcilable
 	}
 	return slices.Contains(next, to)
 }
@@ -92,14 +93,29 @@ type Move struct {
 	Why *fault.Error
 }
 
+// Apply makes a move, if the state machine allows it.
+func (o *Operation) Apply(m Move, now time.Time) error {
+	if !o.CanMove(m.To) {
+		return fmt.Errorf("operation %s cannot move from %q to %q", o.ID, o.State, m.To)
+	}
+	o.State, o.UpdatedAt = m.To, now
+	o.Reason, o.Message = corev1.Reason_REASON_UNSPECIFIED, ""
+	if m.Why != nil {
+		o.Reason, o.Message = m.Why.Reason, m.Why.Message
+	}
+	return nil
+}
+
 // Lapse returns the move that time alone has brought about.
 func Lapse(o *Operation, now time.Time) Move {
 	switch {
 	case now.Before(o.ExpiresAt):
 	case o.State == Awaiting:
-		return Move{Expired, fault.New(corev1.Reason_REASON_APPROVAL_EXPIRED, "nobody approved the call in time, and it was not sent; call again with a new key")}
+		return Move{Expired, fault.New(corev1.Reason_REASON_APPROVAL_EXPIRED,
+			"nobody approved the call in time, and it was not sent; call again with a new key")}
 	case o.State == Approved:
-		return Move{Expired, fault.New(corev1.Reason_REASON_APPROVAL_EXPIRED, "the approval was not used in time, and the call was not sent; call again with a new key")}
+		return Move{Expired, fault.New(corev1.Reason_REASON_APPROVAL_EXPIRED,
+			"the approval was not used in time, and the call was not sent; call again with a new key")}
 	case o.State == Dispatched:
 		return Unanswered(o, fault.New(corev1.Reason_REASON_LEASE_LAPSED, "the adapter recorded no outcome before its lease ended"))
 	}
@@ -107,12 +123,17 @@ func Lapse(o *Operation, now time.Time) Move {
 }
 
 // Unanswered returns the move for a dispatch that may have left and has no
-// answer. Reading an issue has no effect, so it is never ambiguous.
+// answer. A read-only call has no effect, so it is never ambiguous.
 func Unanswered(o *Operation, why *fault.Error) Move {
-	if o.Pin.ToolID == tool.ReadIssue {
-		return Move{Failed, why}
+	switch traits := o.Pin.Traits(); {
+	case traits.ReadOnly:
+		return Move{Failed, fault.New(why.Reason,
+			"%s; the call may have been sent, but its tool is read-only, so call again with a new key", why.Message)}
+	case traits.Reconcilable:
+		return Move{Ambiguous, why}
 	}
-	return Move{Ambiguous, why}
+	return Move{Ambiguous, fault.New(why.Reason,
+		"%s; the call may have taken effect and is not sent again, so find out and have a reviewer resolve it", why.Message)}
 }
 
 // Finish returns the move for an adapter's report. A report under another
@@ -142,6 +163,30 @@ func Absent(o *Operation, scanned time.Time, settle time.Duration, now time.Time
 	case now.Before(o.ApprovalExpiresAt):
 		return Move{To: Approved}
 	default:
-		return Move{Failed, fault.New(corev1.Reason_REASON_COMMENT_ABSENT, "the comment was not posted, and its approval has ended; call again with a new key")}
+		return Move{Failed, fault.New(corev1.Reason_REASON_COMMENT_ABSENT,
+			"the comment was not posted, and its approval has ended; call again with a new key")}
 	}
+}
+
+// Stopping says how to stop the calls that lose their authority.
+type Stopping struct {
+	// Unsent is what becomes of those that have not been sent.
+	Unsent Move
+	// InFlight asks adapters to abandon those that have.
+	InFlight bool
+}
+
+// Stop takes a call's approval away. It returns the call's move, and whether
+// its adapter must be told.
+func (o *Operation) Stop(how Stopping, now time.Time) (m Move, tellAdapter bool) {
+	// A reconcilable call that is later found absent must not be sent after all.
+	o.ApprovalExpiresAt = now
+	// An adapter may be connecting for an approved call.
+	if tellAdapter = o.State == Approved || o.State == Dispatched && how.InFlight; tellAdapter {
+		o.CancelledAt, o.Reason = now, how.Unsent.Why.Reason
+	}
+	if o.State.Unsent() {
+		m = how.Unsent
+	}
+	return m, tellAdapter
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/fault"
 )
 
 var (
@@ -32,7 +33,7 @@ func TestNoPathThroughTheLedgerSendsACallTwice(t *testing.T) {
 				return
 			}
 			to := oneOf(t, "to", next...)
-			provenAbsent := o.IsComment() && o.State == Ambiguous && to == Approved
+			provenAbsent := o.Pin.ToolID == tool.CreateIssueComment && o.State == Ambiguous && to == Approved
 			isOutcome := to == Succeeded || to == Failed || to == Ambiguous
 			if sent != isOutcome && !provenAbsent || to == Dispatched && o.State == Awaiting {
 				t.Fatalf("%v can go on to %s", path, to)
@@ -44,7 +45,9 @@ func TestNoPathThroughTheLedgerSendsACallTwice(t *testing.T) {
 
 func anyOperation(t *rapid.T) *Operation {
 	return &Operation{
-		Pin: Pin{ToolID: oneOf(t, "tool", echo, tool.CreateIssueComment, tool.ReadIssue)}, State: oneOf(t, "state", states[1:]...),
+		Pin: oneOf(t, "tool", Pin{ToolID: echo}, Pin{ToolID: echo, Terms: tool.Terms{ReadOnly: true}},
+			Pin{ToolID: tool.CreateIssueComment}, Pin{ToolID: tool.ReadIssue}),
+		State:      oneOf(t, "state", states[1:]...),
 		DispatchID: "one", ExpiresAt: around(t, "expiry", now),
 	}
 }
@@ -55,7 +58,7 @@ func TestTimeEndsWaitsApprovalsAndLeasesAndNothingElse(t *testing.T) {
 		want := map[State]State{Awaiting: Expired, Approved: Expired, Dispatched: Ambiguous}[o.State]
 		if o.ExpiresAt.After(now) {
 			want = Unrecorded
-		} else if want == Ambiguous && o.Pin.ToolID == tool.ReadIssue {
+		} else if want == Ambiguous && (o.Pin.ToolID == tool.ReadIssue || o.Pin.ReadOnly) {
 			want = Failed
 		}
 		if m := Lapse(o, now); m.To != want || want != Unrecorded && (!o.CanMove(want) || m.Why == nil) {
@@ -66,11 +69,11 @@ func TestTimeEndsWaitsApprovalsAndLeasesAndNothingElse(t *testing.T) {
 
 func TestOnlyItsOwnDispatchSettlesACallAndOnlyOnce(t *testing.T) {
 	property(t, func(t *rapid.T) {
-		o, id, report := anyOperation(t), oneOf(t, "dispatch", "one", "two", ""), Move{To: oneOf(t, "report", Succeeded, Failed, Ambiguous)}
+		o, id, report := anyOperation(t), oneOf(t, "dispatch", "one", "two", ""), Move{oneOf(t, "report", Succeeded, Failed, Ambiguous), &fault.Error{}}
 		want := report.To
 		if id != "one" || o.State != Dispatched && o.State != Ambiguous || o.State == want {
 			want = Unrecorded
-		} else if want == Ambiguous && o.Pin.ToolID == tool.ReadIssue {
+		} else if want == Ambiguous && (o.Pin.ToolID == tool.ReadIssue || o.Pin.ReadOnly) {
 			want = Failed
 		}
 		if m := Finish(o, id, report); m.To != want || want != Unrecorded && !o.CanMove(want) {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
-	"github.com/lumen/lumen/internal/platform/serve"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
@@ -18,27 +18,21 @@ import (
 // adapterOf says which tools the calling service is believed about.
 func adapterOf(ctx context.Context) ledger.Adapter {
 	caller := access.CallerOf(ctx)
-	a := ledger.Adapter{ID: caller.ID}
-	switch caller.Role {
-	case access.Egress:
-		a.Kinds = []tool.Kind{tool.MCP, tool.OpenAPI}
-	case access.GitHub:
-		a.Kinds = []tool.Kind{tool.GitHub}
-	}
-	return a
+	return ledger.Adapter{ID: caller.ID, Kinds: tool.Adapter(caller.Role).Kinds()}
 }
 
-// vouched checks an identity that an adapter passes on against policy's own access file.
-func (s *Server) vouched(id string, role access.Role) (access.Caller, error) {
+// passedOn checks an identity that an adapter passes on against policy's own access file.
+func (s *Server) passedOn(id string, role access.Role) (access.Caller, error) {
 	caller, _ := s.srv.Access.Lookup(id)
 	if caller.Role != role {
-		return caller, fault.New(corev1.Reason_REASON_ROLE_DENIED, "policy's access file does not give %.200q the role %s; give every service the same file", id, role)
+		return caller, fault.New(corev1.Reason_REASON_ROLE_DENIED,
+			"policy's access file does not give %.200q the role %s; give every service the same file", id, role)
 	}
 	return caller, nil
 }
 
 func (s *Server) origin(adapter ledger.Adapter, o *policyv1.CallOrigin) (ledger.Origin, error) {
-	worker, err := s.vouched(o.GetWorker(), access.Worker)
+	worker, err := s.passedOn(o.GetWorker(), access.Worker)
 	if err == nil {
 		_, err = worker.Workspace(o.GetWorkspace())
 	}
@@ -53,7 +47,14 @@ func (s *Server) ResolveTool(ctx context.Context, req *policyv1.ResolveToolReque
 	if err != nil {
 		return nil, err
 	}
-	return s.Ledger.ResolveTool(ctx, origin)
+	frozen, err := s.Ledger.ResolveTool(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	out := &policyv1.ResolveToolResponse{
+		AttemptId: frozen.AttemptID, DefinitionDigest: frozen.Pin.DefinitionDigest, Definition: &corev1.ToolDefinition{},
+	}
+	return out, proto.Unmarshal(frozen.Definition, out.Definition)
 }
 
 // ReportRefusal implements DispatchService.
@@ -62,57 +63,45 @@ func (s *Server) ReportRefusal(ctx context.Context, req *policyv1.ReportRefusalR
 	if err != nil {
 		return nil, err
 	}
-	why := &fault.Error{Reason: req.GetReason(), Message: tool.Storable(req.GetMessage(), tool.MaxMessageBytes)}
-	o, err := s.Ledger.ReportRefusal(ctx, origin, req.GetOperationId(), why, req.GetFinal())
-	return &policyv1.ReportRefusalResponse{Operation: o}, err
-}
-
-// WatchCancellations implements DispatchService. A new stream is told all that
-// is still of use, so an adapter that reconnects misses nothing.
-func (s *Server) WatchCancellations(ctx context.Context, _ *policyv1.WatchCancellationsRequest, stream *connect.ServerStream[policyv1.WatchCancellationsResponse]) error {
-	changed, stop := s.DB.Subscribe(ledger.CancellationsTopic)
-	defer stop()
-	var sent map[string]corev1.Reason
-	for {
-		current, err := s.Ledger.Cancellations(ctx, adapterOf(ctx).Kinds)
-		if err != nil {
-			return explain(err)
-		}
-		news := map[string]corev1.Reason{}
-		for id, reason := range current {
-			if _, told := sent[id]; !told {
-				news[id] = reason
-			}
-		}
-		if sent == nil || len(news) > 0 {
-			if err := stream.Send(&policyv1.WatchCancellationsResponse{Operations: news}); err != nil {
-				return err
-			}
-		}
-		sent = current
-		if err := await(ctx, changed, recheck, serve.Leaving(ctx)); err != nil {
-			return err
-		}
+	var o *ledger.Record
+	if req.GetOperationId() == "" {
+		o, err = s.Ledger.RefuseCall(ctx, origin, req.GetIdempotencyKey(), req.GetArgumentsDigest(), req.GetReason())
+	} else {
+		why := &fault.Error{Reason: req.GetReason(), Message: tool.Storable(req.GetMessage(), tool.MaxMessageBytes)}
+		o, err = s.Ledger.FailConnect(ctx, origin, req.GetOperationId(), why, req.GetFinal())
 	}
+	return &policyv1.ReportRefusalResponse{Operation: operationMessage(o)}, err
 }
 
 // ClaimComments implements DispatchService.
 func (s *Server) ClaimComments(ctx context.Context, req *policyv1.ClaimCommentsRequest) (*policyv1.ClaimCommentsResponse, error) {
-	out := &policyv1.ClaimCommentsResponse{}
+	var claims []ledger.Claim
 	var err error
 	if req.GetOperationId() != "" {
-		out.Claims, err = s.Ledger.ClaimComment(ctx, req.GetWorkspace(), req.GetOperationId())
+		claims, err = s.Ledger.ClaimOne(ctx, req.GetWorkspace(), req.GetOperationId())
 	} else {
-		out.Claims, err = s.Ledger.ClaimDueComments(ctx, min(req.GetHold().AsDuration(), time.Hour))
+		claims, err = s.Ledger.ClaimDue(ctx, min(req.GetHold().AsDuration(), time.Hour))
+	}
+	out := &policyv1.ClaimCommentsResponse{}
+	for _, c := range claims {
+		out.Claims = append(out.Claims, &policyv1.CommentClaim{
+			Operation: operationMessage(c.Operation), DispatchId: c.Operation.DispatchID, Marker: c.Operation.Marker,
+			ClaimTime: timestamppb.New(c.At), SettleTime: timestamppb.New(c.SettlesAt),
+		})
 	}
 	return out, err
 }
 
 // SettleComment implements DispatchService.
 func (s *Server) SettleComment(ctx context.Context, req *policyv1.SettleCommentRequest) (*policyv1.SettleCommentResponse, error) {
-	if err := firstError(checkText("requested_by", req.GetRequestedBy(), maxNote), checkText("found", req.GetFound().GetJson(), tool.MaxResultBytes)); err != nil {
+	scan := ledger.Scan{
+		Workspace: req.GetWorkspace(), OperationID: req.GetOperationId(), DispatchID: req.GetDispatchId(),
+		ClaimedAt: req.GetClaimTime().AsTime(), RequestedBy: req.GetRequestedBy(),
+		Found: req.GetFound() != nil, Result: req.GetFound().GetJson(),
+	}
+	if err := firstError(checkText("requested_by", scan.RequestedBy, maxNote), checkText("found", scan.Result, tool.MaxResultBytes)); err != nil {
 		return nil, err
 	}
-	o, err := s.Ledger.SettleComment(ctx, access.CallerOf(ctx).ID, req)
-	return &policyv1.SettleCommentResponse{Operation: o}, err
+	o, err := s.Ledger.Reconcile(ctx, access.CallerOf(ctx).ID, scan)
+	return &policyv1.SettleCommentResponse{Operation: operationMessage(o)}, err
 }

@@ -103,7 +103,7 @@ func gather(first *step, queue <-chan *step) (steps []*step, b ledger.Batch) {
 		switch {
 		case st.outcome != nil:
 			steps, b.Outcomes = append(steps, st), append(b.Outcomes, st.outcome)
-			bytes += len(st.outcome.Result.GetJson())
+			bytes += len(st.outcome.Result)
 		case closed(st.from.gone):
 			// A Begin that nobody hears of would only end as an ambiguous call.
 			st.finish(refused(st.sequence, fault.From(context.Canceled)))
@@ -154,6 +154,10 @@ func (l *Lanes) commit(steps []*step, b ledger.Batch) {
 			st.finish(refused(st.sequence, a.Refusal))
 			continue
 		}
-		st.finish(&policyv1.StepAnswer{Sequence: st.sequence, Operation: a.Operation, Granted: a.Granted, Marker: a.Marker, Time: at})
+		answer := &policyv1.StepAnswer{Sequence: st.sequence, Operation: operationMessage(a.Operation), Granted: a.Granted, Time: at}
+		if a.Granted {
+			answer.Marker = a.Operation.Marker
+		}
+		st.finish(answer)
 	}
 }

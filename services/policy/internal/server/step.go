@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -19,7 +20,7 @@ func (s *Server) admission(adapter ledger.Adapter, m *policyv1.Admit) (*ledger.A
 		return nil, err
 	}
 	if m.GetDispatchId() != "" {
-		if err := checkPeriod("lease", m.GetLease(), maxLease); err != nil {
+		if err := checkPeriod("lease", m.GetLease(), ledger.MaxLease); err != nil {
 			return nil, err
 		}
 	}
@@ -37,11 +38,11 @@ func (s *Server) admission(adapter ledger.Adapter, m *policyv1.Admit) (*ledger.A
 func outcome(adapter ledger.Adapter, m *policyv1.Finish) (*ledger.Outcome, error) {
 	o := &ledger.Outcome{
 		Adapter: adapter, Workspace: m.GetWorkspace(), OperationID: m.GetOperationId(), DispatchID: m.GetDispatchId(),
-		Move: rule.Move{To: ledger.StateOf(m.GetState())}, RetryAfter: min(m.GetRetryAfter().AsDuration(), maxAttemptTime),
+		Move: rule.Move{To: operationStateOf(m.GetState())}, RetryAfter: min(m.GetRetryAfter().AsDuration(), maxAttemptTime),
 	}
 	switch o.Move.To {
 	case rule.Succeeded:
-		o.Result = m.GetResult()
+		o.Result, o.ResultIsError = m.GetResult().GetJson(), m.GetResult().GetIsError()
 	case rule.Failed, rule.Ambiguous:
 		o.Move.Why = &fault.Error{Reason: m.GetReason(), Message: tool.Storable(m.GetMessage(), tool.MaxMessageBytes)}
 	default:
@@ -50,5 +51,9 @@ func outcome(adapter ledger.Adapter, m *policyv1.Finish) (*ledger.Outcome, error
 	if strings.TrimSpace(o.DispatchID) == "" {
 		return nil, fault.Invalid("an outcome needs its dispatch_id")
 	}
-	return o, firstError(checkText("operation_id", o.OperationID, maxName), checkText("result", o.Result.GetJson(), tool.MaxResultBytes))
+	if o.OperationID == "" && (o.Move.To != rule.Failed || m.GetReason() != corev1.Reason_REASON_NOT_SENT) {
+		return nil, fault.Invalid("an outcome needs its operation_id, unless nothing was sent")
+	}
+	return o, firstError(checkText("operation_id", o.OperationID, maxName), checkText("dispatch_id", o.DispatchID, maxName),
+		checkText("result", o.Result, tool.MaxResultBytes))
 }

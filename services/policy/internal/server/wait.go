@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
 // longestWait keeps a wait shorter than any proxy's patience.
@@ -25,22 +26,22 @@ func (s *Server) WaitOperation(ctx context.Context, req *policyv1.WaitOperationR
 		return nil, err
 	}
 	end := time.Now().Add(longestWait)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		o, err := s.Ledger.OperationOfAttempt(ctx, attemptID, req.GetOperationId())
+	for pause := (backoff.Backoff{First: 10 * time.Millisecond, Max: time.Second}); ; {
+		o, err := s.Ledger.RecordOfAttempt(ctx, attemptID, req.GetOperationId())
 		if err != nil {
 			return nil, err
 		}
 		var wait time.Duration
-		switch o.GetState() {
-		case corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL:
+		switch o.State {
+		case rule.Awaiting:
 			wait = min(recheck, time.Until(end))
-		case corev1.OperationState_OPERATION_STATE_DISPATCHED:
+		case rule.Dispatched:
 			// Finish announces nothing: that would serialise every commit for the
 			// sake of the rare caller who lost a race.
-			wait = min(pause, time.Until(end))
+			wait = min(pause.Next(), time.Until(end))
 		}
 		if wait <= 0 {
-			return &policyv1.WaitOperationResponse{Operation: o}, nil
+			return &policyv1.WaitOperationResponse{Operation: operationMessage(o)}, nil
 		}
 		if err := await(ctx, changed, wait, s.srv.Draining()); err != nil {
 			return nil, err

@@ -35,7 +35,8 @@ const (
 	OperationState_OPERATION_STATE_DISPATCHED OperationState = 3
 	// The upstream answered with a result.
 	OperationState_OPERATION_STATE_SUCCEEDED OperationState = 4
-	// It never left, or the upstream answered with an error.
+	// It never left, the upstream answered with an error, or a read-only call got
+	// no answer.
 	OperationState_OPERATION_STATE_FAILED OperationState = 5
 	// It may have left and no answer came. It is never resent.
 	OperationState_OPERATION_STATE_AMBIGUOUS OperationState = 6
@@ -233,7 +234,8 @@ type Operation struct {
 	ApprovedBy string `protobuf:"bytes,19,opt,name=approved_by,json=approvedBy,proto3" json:"approved_by,omitempty"`
 	// The standing approval that covered it, if one did.
 	StandingApprovalId string `protobuf:"bytes,20,opt,name=standing_approval_id,json=standingApprovalId,proto3" json:"standing_approval_id,omitempty"`
-	// An ambiguous operation with the same tool and arguments, if there is one.
+	// An operation with the same tool and arguments that may have taken effect
+	// without an answer, if there is one.
 	TwinOperationId string `protobuf:"bytes,21,opt,name=twin_operation_id,json=twinOperationId,proto3" json:"twin_operation_id,omitempty"`
 	// The upstream's answer. Left out of listings.
 	Result *ToolResult `protobuf:"bytes,22,opt,name=result,proto3" json:"result,omitempty"`
@@ -246,7 +248,9 @@ type Operation struct {
 	// When a throttling upstream said to try again.
 	RetryTime *timestamppb.Timestamp `protobuf:"bytes,26,opt,name=retry_time,json=retryTime,proto3" json:"retry_time,omitempty"`
 	// Whether retention has removed its arguments and result.
-	Purged        bool `protobuf:"varint,27,opt,name=purged,proto3" json:"purged,omitempty"`
+	Purged bool `protobuf:"varint,27,opt,name=purged,proto3" json:"purged,omitempty"`
+	// Whether a reviewer marked its tool read-only.
+	ReadOnly      bool `protobuf:"varint,28,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -470,6 +474,13 @@ func (x *Operation) GetPurged() bool {
 	return false
 }
 
+func (x *Operation) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
 // ToolResult is what an upstream answered.
 type ToolResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -555,7 +566,7 @@ const file_lumen_core_v1_operation_proto_rawDesc = "" +
 	"capability\x12\x17\n" +
 	"\atool_id\x18\x03 \x01(\tR\x06toolId\x12%\n" +
 	"\x0earguments_json\x18\x04 \x01(\tR\rargumentsJson\x12'\n" +
-	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\"\xb0\b\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\"\xcd\b\n" +
 	"\tOperation\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
 	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x1d\n" +
@@ -591,7 +602,8 @@ const file_lumen_core_v1_operation_proto_rawDesc = "" +
 	"expireTime\x129\n" +
 	"\n" +
 	"retry_time\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x12\x16\n" +
-	"\x06purged\x18\x1b \x01(\bR\x06purged\"\x86\x01\n" +
+	"\x06purged\x18\x1b \x01(\bR\x06purged\x12\x1b\n" +
+	"\tread_only\x18\x1c \x01(\bR\breadOnly\"\x86\x01\n" +
 	"\n" +
 	"ToolResult\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\tR\x04json\x12\x19\n" +

@@ -444,7 +444,8 @@ type Finish struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The workspace.
 	Workspace string `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
-	// The operation.
+	// The operation. It is empty, with the reason NOT_SENT, when the adapter gives
+	// up a Begin that got no answer; that dispatch ID is never granted afterwards.
 	OperationId string `protobuf:"bytes,2,opt,name=operation_id,json=operationId,proto3" json:"operation_id,omitempty"`
 	// The ID that Begin was granted under.
 	DispatchId string `protobuf:"bytes,3,opt,name=dispatch_id,json=dispatchId,proto3" json:"dispatch_id,omitempty"`
@@ -715,9 +716,13 @@ type ReportRefusalRequest struct {
 	// The cause and the next step; it is kept only with an operation.
 	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
 	// Whether the operation becomes REFUSED. Otherwise it stays approved.
-	Final         bool `protobuf:"varint,5,opt,name=final,proto3" json:"final,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Final bool `protobuf:"varint,5,opt,name=final,proto3" json:"final,omitempty"`
+	// The call's key, when there is no operation_id.
+	IdempotencyKey string `protobuf:"bytes,6,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	// The digest of its tool and arguments, if those could be read.
+	ArgumentsDigest string `protobuf:"bytes,7,opt,name=arguments_digest,json=argumentsDigest,proto3" json:"arguments_digest,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ReportRefusalRequest) Reset() {
@@ -785,10 +790,25 @@ func (x *ReportRefusalRequest) GetFinal() bool {
 	return false
 }
 
+func (x *ReportRefusalRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *ReportRefusalRequest) GetArgumentsDigest() string {
+	if x != nil {
+		return x.ArgumentsDigest
+	}
+	return ""
+}
+
 // ReportRefusalResponse holds the operation.
 type ReportRefusalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The operation, if the request named one.
+	// The operation, if the request named one, or if the key's operation has gone
+	// further than an approval. That is then the call's answer.
 	Operation     *v1.Operation `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -831,9 +851,12 @@ func (x *ReportRefusalResponse) GetOperation() *v1.Operation {
 	return nil
 }
 
-// WatchCancellationsRequest is empty: the caller's role selects.
+// WatchCancellationsRequest names the watcher. Its role selects the operations.
 type WatchCancellationsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A random ID of this process, with which its dispatch IDs start, before a dot.
+	// Once its stream is lost, its calls in flight count as twins.
+	ReplicaId     string `protobuf:"bytes,1,opt,name=replica_id,json=replicaId,proto3" json:"replica_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -866,6 +889,13 @@ func (x *WatchCancellationsRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use WatchCancellationsRequest.ProtoReflect.Descriptor instead.
 func (*WatchCancellationsRequest) Descriptor() ([]byte, []int) {
 	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *WatchCancellationsRequest) GetReplicaId() string {
+	if x != nil {
+		return x.ReplicaId
+	}
+	return ""
 }
 
 // WatchCancellationsResponse is the next cancellations.
@@ -1531,16 +1561,20 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\toperation\x18\x04 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x12\x18\n" +
 	"\agranted\x18\x05 \x01(\bR\agranted\x12\x16\n" +
 	"\x06marker\x18\x06 \x01(\tR\x06marker\x12.\n" +
-	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xcd\x01\n" +
+	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xa1\x02\n" +
 	"\x14ReportRefusalRequest\x123\n" +
 	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\x12!\n" +
 	"\foperation_id\x18\x02 \x01(\tR\voperationId\x12-\n" +
 	"\x06reason\x18\x03 \x01(\x0e2\x15.lumen.core.v1.ReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12\x14\n" +
-	"\x05final\x18\x05 \x01(\bR\x05final\"O\n" +
+	"\x05final\x18\x05 \x01(\bR\x05final\x12'\n" +
+	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12)\n" +
+	"\x10arguments_digest\x18\a \x01(\tR\x0fargumentsDigest\"O\n" +
 	"\x15ReportRefusalResponse\x126\n" +
-	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\"\x1b\n" +
-	"\x19WatchCancellationsRequest\"\xcf\x01\n" +
+	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\":\n" +
+	"\x19WatchCancellationsRequest\x12\x1d\n" +
+	"\n" +
+	"replica_id\x18\x01 \x01(\tR\treplicaId\"\xcf\x01\n" +
 	"\x1aWatchCancellationsResponse\x12[\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\v2;.lumen.policy.v1.WatchCancellationsResponse.OperationsEntryR\n" +
