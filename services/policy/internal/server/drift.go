@@ -22,7 +22,7 @@ func (s *Server) ReportDrift(ctx context.Context, req *policyv1.ReportDriftReque
 
 // RecordDiscovery implements DispatchService.
 func (s *Server) RecordDiscovery(ctx context.Context, req *policyv1.RecordDiscoveryRequest) (*policyv1.RecordDiscoveryResponse, error) {
-	operator, err := s.vouched(req.GetOperator(), access.Operator)
+	operator, err := s.passedOn(req.GetOperator(), access.Operator)
 	if err := firstError(err, checkText("archive_digest", req.GetArchiveDigest(), maxName)); err != nil {
 		return nil, err
 	}
