@@ -43,7 +43,7 @@ func (f *frozen) authorise(o Origin, now time.Time) *fault.Error {
 
 // refusalEvent records a call that was refused before it had an operation.
 func (f *frozen) refusalEvent(o Origin, reason corev1.Reason) audit.Event {
-	e := audit.Event{Workspace: o.Workspace, Actor: o.Worker, Action: "call.refused", ToolID: o.ToolID, Reason: reason}
+	e := audit.Event{Workspace: o.Workspace, Actor: o.Worker, Action: audit.CallRefused, ToolID: o.ToolID, Reason: reason}
 	if rule.Owns(f.attempt, o.Worker, o.Workspace) == nil {
 		e.AttemptID = f.attempt.ID
 	}

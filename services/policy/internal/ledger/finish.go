@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
@@ -88,7 +89,7 @@ func (t *Tx) finish(ctx context.Context, out *Outcome) (Answer, error) {
 		}
 	case o.DispatchID == out.DispatchID && o.Reason == corev1.Reason_REASON_RESOLVED_BY_REVIEWER:
 		// The reviewer's finding stands, but an auditor should see what came later.
-		t.Audit(eventOf(o, out.Adapter.ID, "operation.late_outcome", corev1.Reason_REASON_UNSPECIFIED,
+		t.Audit(eventOf(o, out.Adapter.ID, audit.LateOutcome, corev1.Reason_REASON_UNSPECIFIED,
 			map[string]string{"state": string(out.Move.To)}))
 	}
 	a, err := AttemptByID(ctx, t, new(pg.Filter), o.AttemptID)

@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"strconv"
-	"strings"
 
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -28,11 +27,11 @@ func (t *Tx) move(o *rule.Operation, m rule.Move, actor string, detail map[strin
 		return err
 	}
 	t.changed[o.ID] = o
-	t.Audit(eventOf(o, actor, "operation."+strings.ToLower(string(m.To)), o.Reason, detail))
+	t.Audit(eventOf(o, actor, audit.OperationEntered(m.To), o.Reason, detail))
 	return nil
 }
 
-func eventOf(o *rule.Operation, actor, action string, reason corev1.Reason, detail map[string]string) audit.Event {
+func eventOf(o *rule.Operation, actor string, action audit.Action, reason corev1.Reason, detail map[string]string) audit.Event {
 	return audit.Event{
 		Workspace: o.Workspace, Actor: actor, Action: action, Reason: reason, Detail: detail,
 		ToolID: o.Pin.ToolID, AttemptID: o.AttemptID, OperationID: o.ID,
@@ -81,7 +80,7 @@ func (t *Tx) Stop(ctx context.Context, f *pg.Filter, how Stopping) (closed, canc
 			}
 		case tellAdapter:
 			cancelled++
-			t.Audit(eventOf(o, t.Actor, "operation.cancel_requested", o.Reason, nil))
+			t.Audit(eventOf(o, t.Actor, audit.CancelRequested, o.Reason, nil))
 		}
 	}
 	return closed, cancelled, nil

@@ -13,6 +13,8 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
+const twinSettled audit.Action = "operation.twin_settled"
+
 // twinOf finds a call's twin, given SQL for its workspace and arguments digest.
 // A twin is ambiguous, or in flight and either reconcilable or unlikely to be
 // answered: its lease has ended, it was cancelled, or its adapter has gone.
@@ -84,7 +86,7 @@ func (t *Tx) afterTwin(o, settled *rule.Operation, f rule.Facts) error {
 	if err := t.lapse(o); err != nil || o.State != rule.Awaiting {
 		return err
 	}
-	t.Audit(eventOf(o, t.Actor, "operation.twin_settled", corev1.Reason_REASON_UNSPECIFIED,
+	t.Audit(eventOf(o, t.Actor, twinSettled, corev1.Reason_REASON_UNSPECIFIED,
 		map[string]string{"twin_operation_id": settled.ID, "state": string(settled.State)}))
 	t.changed[o.ID] = o
 	move := o.AfterTwin(settled.State, f, t.ledger.periods.waits())
