@@ -18,7 +18,7 @@ test: ## Run the tests, against a PostgreSQL that they start
 lint: $(TOOLS)/.built ## Run the linters and check that generated code is current
 	buf lint
 	buf format --diff --exit-code
-	go vet -tags conformance,deploy,drill $(PACKAGES)
+	go vet -tags browser,conformance,deploy,drill,release $(PACKAGES)
 	golangci-lint run $(PACKAGES)
 	out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; buf generate --output "$$out"; diff -r "$$out/pkg/gen" pkg/gen
 

@@ -34,7 +34,7 @@ func Run(ctx context.Context, c Config) error {
 	srv.Ready("database", database.Ready(probe, Schema()))
 
 	metrics := upkeep.NewMetrics(srv.Metrics)
-	db, err := pg.Open(context.WithoutCancel(ctx), probe.Config(), c.lanes)
+	db, err := pg.Open(context.WithoutCancel(ctx), audit.NoticeCopies(probe.Config()), c.lanes)
 	if err != nil {
 		return err
 	}
