@@ -49,13 +49,17 @@ func Unsent(op *corev1.Operation) bool {
 
 // CallFacts returns who asks for a call, for whom, and where it goes.
 func CallFacts(op *corev1.Operation) []Fact {
-	var expires string
+	var expires, readOnly string
+	if op.GetReadOnly() {
+		readOnly = "yes, on the word of the reviewer who enabled it"
+	}
 	if Unsent(op) {
 		expires = Time(op.GetExpireTime())
 	}
 	return known([]Fact{
 		{"Tool", op.GetToolId()},
 		{"Host", op.GetHost()},
+		{"Read-only", readOnly},
 		{"Workspace", op.GetWorkspace()},
 		{"Asked by", op.GetWorker()},
 		{"On behalf of", op.GetOnBehalfOf()},

@@ -52,10 +52,11 @@ func (s *Server) sendApprovals(ctx context.Context, scope access.Scope, shown ma
 		}
 	}
 	for _, id := range append(left, arrived...) {
-		o, err := s.Ledger.OperationToDecide(ctx, id)
+		record, err := s.Ledger.RecordToDecide(ctx, id)
 		if err != nil {
 			return err
 		}
+		o := operationMessage(record)
 		if shown[id] = true; o.GetState() != corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL {
 			delete(shown, id)
 		}
