@@ -2,67 +2,71 @@ package audit
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/lumen/lumen/internal/platform/access"
-	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 )
 
-// SelectEvents selects what ScanEvent reads.
-const SelectEvents = "SELECT id, at, workspace, actor, action, tool_id, attempt_id, operation_id, reason, detail FROM audit"
-
-// ScanEvent reads an event.
-func ScanEvent(row pgx.CollectableRow) (*policyv1.AuditEvent, error) {
-	e := &policyv1.AuditEvent{}
-	var at time.Time
-	var reason string
-	err := row.Scan(&e.Id, &at, &e.Workspace, &e.Actor, &e.Action, &e.ToolId, &e.AttemptId, &e.OperationId, &reason, &e.Detail)
-	e.Time, e.Reason = timestamppb.New(at), fault.ReasonNamed(reason)
-	return e, err
+// Entry is an event on record.
+type Entry struct {
+	Event
+	ID   int64
+	Time time.Time
 }
 
-const auditWriters = `SELECT virtualtransaction FROM pg_locks WHERE locktype = 'relation' AND mode = 'RowExclusiveLock'
-	AND relation = 'audit'::regclass AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
+const selectEntries = "SELECT id, at, workspace, actor, action, tool_id, attempt_id, operation_id, reason, detail FROM audit"
 
-// Horizon returns an ID up to which the log will never change again.
-//
-// IDs are drawn before their transactions commit, so a lower one can appear
-// after a higher. But a transaction locks the table before it draws an ID, so
-// it is enough to wait for those that hold that lock now. No writer waits for this.
-func (l *Log) Horizon(ctx context.Context) (int64, error) {
-	var horizon int64
-	if err := l.db.Pool.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM audit").Scan(&horizon); err != nil {
-		return 0, err
+func scanEntry(row pgx.CollectableRow) (*Entry, error) {
+	var e Entry
+	var reason string
+	err := row.Scan(&e.ID, &e.Time, &e.Workspace, &e.Actor, &e.Action, &e.ToolID, &e.AttemptID, &e.OperationID, &reason, &e.Detail)
+	e.Reason = fault.ReasonNamed(reason)
+	return &e, err
+}
+
+// Query selects events. An empty field selects all, but for Scope.
+type Query struct {
+	Scope                                 access.Scope
+	Action                                Action
+	Actor, ToolID, AttemptID, OperationID string
+	Since, Until                          *time.Time
+}
+
+func (q Query) filter() *pg.Filter {
+	f := pg.Within("workspace", q.Scope).Given("actor = ?", q.Actor).Given("action = ?", string(q.Action)).
+		Given("tool_id = ?", q.ToolID).Given("attempt_id = ?", q.AttemptID).Given("operation_id = ?", q.OperationID)
+	if q.Since != nil {
+		f.And("at >= ?", *q.Since)
 	}
-	writers, err := pg.All(ctx, l.db.Pool, pgx.RowTo[string], auditWriters)
-	for pause := (backoff.Backoff{First: time.Millisecond, Max: 200 * time.Millisecond}); err == nil && len(writers) > 0; {
-		if !pause.Wait(ctx) {
-			return 0, ctx.Err()
-		}
-		writers, err = pg.All(ctx, l.db.Pool, pgx.RowTo[string], auditWriters+" AND virtualtransaction = ANY($1)", writers)
+	if q.Until != nil {
+		f.And("at < ?", *q.Until)
 	}
-	return horizon, err
+	return f
 }
 
 // Page is the most events that Read returns at once.
 const Page = 500
 
 // Read returns the next selected events with IDs in (after, horizon].
-func (l *Log) Read(ctx context.Context, scope access.Scope, req *policyv1.ReadAuditRequest, after, horizon int64) ([]*policyv1.AuditEvent, error) {
-	f := pg.Within("workspace", scope).And("id > ? AND id <= ?", after, horizon).
-		Given("actor = ?", req.GetActor()).Given("action = ?", req.GetAction()).Given("tool_id = ?", req.GetToolId()).
-		Given("attempt_id = ?", req.GetAttemptId()).Given("operation_id = ?", req.GetOperationId())
-	if req.GetSince() != nil {
-		f.And("at >= ?", req.GetSince().AsTime())
-	}
-	if req.GetUntil() != nil {
-		f.And("at < ?", req.GetUntil().AsTime())
-	}
-	return pg.All(ctx, l.db.Pool, ScanEvent, SelectEvents+f.Page("id", Page), f.Args...)
+func (l *Log) Read(ctx context.Context, q Query, after, horizon int64) ([]*Entry, error) {
+	f := q.filter().And("id > ? AND id <= ?", after, horizon)
+	return pg.All(ctx, l.db.Pool, scanEntry, selectEntries+f.Page("id", Page), f.Args...)
+}
+
+// Story returns up to 1,000 of an operation's events, oldest first.
+func (l *Log) Story(ctx context.Context, workspace, operationID string) ([]*Entry, error) {
+	// Anyone can add refusals to a story, so they are the first to be left out.
+	return pg.All(ctx, l.db.Pool, scanEntry, "SELECT * FROM ("+selectEntries+` WHERE operation_id = $1 AND workspace = $2
+		ORDER BY action = ANY($3), id LIMIT 1000) story ORDER BY id`, operationID, workspace, []Action{CommandRefused, ConnectFailed})
+}
+
+// Enabling returns the event that enabled a tool at a policy version, or nil.
+func (l *Log) Enabling(ctx context.Context, workspace, toolID string, policyVersion int64) (*Entry, error) {
+	return pg.First(ctx, l.db.Pool, scanEntry, selectEntries+` WHERE action = $1 AND workspace = $2 AND tool_id = $3
+		AND detail ->> 'policy_version' = $4`, ToolEnabled, workspace, toolID, strconv.FormatInt(policyVersion, 10))
 }

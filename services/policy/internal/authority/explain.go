@@ -2,46 +2,41 @@ package authority
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/lumen/lumen/internal/call/tool"
-	"github.com/lumen/lumen/internal/platform/access"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
-// Explain gathers one call's story, as it was when the call was made: a later
-// upgrade or disable does not change it.
-func (s *Store) Explain(ctx context.Context, scope access.Scope, id string) (*policyv1.ExplainOperationResponse, error) {
-	o, err := s.ledger.Operation(ctx, scope, id)
+// Provenance is where a call's authority came from. Retention may have taken Enabled, and with it Install.
+type Provenance struct {
+	// Install is stored as this message.
+	Install  *policyv1.InstallRecord
+	Enabled  *audit.Entry
+	Attempt  *policyv1.Attempt
+	Standing *policyv1.StandingApproval
+}
+
+// Provenance tells of the time of the call: a later upgrade or disable does not change it.
+func (s *Store) Provenance(ctx context.Context, o *rule.Operation) (p Provenance, err error) {
+	a, err := ledger.AttemptByID(ctx, s.db.Pool, new(pg.Filter), o.AttemptID)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
-	a, err := ledger.AttemptByID(ctx, s.db.Pool, new(pg.Filter), o.GetAttemptId())
-	if err != nil {
-		return nil, err
-	}
-	out := &policyv1.ExplainOperationResponse{Operation: o, Attempt: attemptView(a)}
-	out.Enabled, err = pg.First(ctx, s.db.Pool, audit.ScanEvent, audit.SelectEvents+" WHERE action = 'tool.enabled' AND workspace = $1 AND tool_id = $2 AND detail ->> 'policy_version' = $3",
-		o.GetWorkspace(), o.GetToolId(), strconv.FormatInt(o.GetPolicyVersion(), 10))
-	if err != nil {
-		return nil, err
-	}
-	out.Install, err = pg.First(ctx, s.db.Pool, scanMessage[policyv1.InstallRecord], `SELECT record FROM install_records
-		WHERE workspace = $1 AND extension = $2 AND installation_version < nullif($3, '')::bigint ORDER BY installation_version DESC LIMIT 1`,
-		o.GetWorkspace(), tool.Extension(o.GetToolId()), out.GetEnabled().GetDetail()["installation_version"])
-	if err != nil {
-		return nil, err
-	}
-	if o.GetStandingApprovalId() != "" {
-		if out.StandingApproval, err = standingByID(ctx, s.db.Pool, o.GetWorkspace(), o.GetStandingApprovalId()); err != nil {
-			return nil, err
+	p.Attempt = attemptView(a)
+	if o.StandingID != "" {
+		if p.Standing, err = standingByID(ctx, s.db.Pool, o.Workspace, o.StandingID); err != nil {
+			return p, err
 		}
 	}
-	// Anyone can add refusals to a story, so they are the first to be left out.
-	out.Events, err = pg.All(ctx, s.db.Pool, audit.ScanEvent, "SELECT * FROM ("+audit.SelectEvents+` WHERE operation_id = $1 AND workspace = $2
-		ORDER BY action = ANY($3), id LIMIT 1000) story ORDER BY id`, o.GetId(), o.GetWorkspace(), []audit.Action{audit.CommandRefused, audit.ConnectFailed})
-	return out, err
+	if p.Enabled, err = s.log.Enabling(ctx, o.Workspace, o.Pin.ToolID, o.Pin.PolicyVersion); err != nil || p.Enabled == nil {
+		return p, err
+	}
+	p.Install, err = pg.First(ctx, s.db.Pool, scanMessage[policyv1.InstallRecord], `SELECT record FROM install_records
+		WHERE workspace = $1 AND extension = $2 AND installation_version < $3::text::bigint ORDER BY installation_version DESC LIMIT 1`,
+		o.Workspace, tool.Extension(o.Pin.ToolID), p.Enabled.Detail["installation_version"])
+	return p, err
 }

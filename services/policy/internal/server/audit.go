@@ -6,8 +6,12 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/paging"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/pg"
 )
 
 // GetOperation implements AuditService.
@@ -17,16 +21,22 @@ func (s *Server) GetOperation(ctx context.Context, req *policyv1.GetOperationReq
 		return nil, err
 	}
 	o, err := s.Ledger.Operation(ctx, scope, req.GetOperationId())
-	return &policyv1.GetOperationResponse{Operation: o}, err
+	return &policyv1.GetOperationResponse{Operation: operationMessage(o)}, err
 }
 
 // ListOperations implements AuditService.
 func (s *Server) ListOperations(ctx context.Context, req *policyv1.ListOperationsRequest) (*policyv1.ListOperationsResponse, error) {
 	scope, err := scopeOf(ctx, req)
-	if err := firstError(err, checkTime("since", req.GetSince()), checkTime("until", req.GetUntil())); err != nil {
+	page, pageErr := paging.Parse(req, 1)
+	if err := firstError(err, checkSpan(req), pageErr); err != nil {
 		return nil, err
 	}
-	return s.Ledger.ListOperations(ctx, scope, req)
+	found, next, err := s.Ledger.ListOperations(ctx, ledger.Query{
+		Scope: scope, States: pg.Column(req.GetStates(), operationStateOf), Host: tool.NormalHost(req.GetHost()),
+		ToolID: req.GetToolId(), AttemptID: req.GetAttemptId(), Since: timeOf(req.GetSince()), Until: timeOf(req.GetUntil()),
+		WithArguments: req.GetWithArguments(),
+	}, page)
+	return &policyv1.ListOperationsResponse{Operations: pg.Column(found, operationMessage), NextPageToken: next}, err
 }
 
 // ExplainOperation implements AuditService.
@@ -35,7 +45,19 @@ func (s *Server) ExplainOperation(ctx context.Context, req *policyv1.ExplainOper
 	if err != nil {
 		return nil, err
 	}
-	return s.Authority.Explain(ctx, scope, req.GetOperationId())
+	o, err := s.Ledger.Operation(ctx, scope, req.GetOperationId())
+	if err != nil {
+		return nil, err
+	}
+	from, err := s.Authority.Provenance(ctx, &o.Operation)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.Audit.Story(ctx, o.Workspace, o.ID)
+	return &policyv1.ExplainOperationResponse{
+		Operation: operationMessage(o), Install: from.Install, Enabled: eventMessage(from.Enabled), Attempt: from.Attempt,
+		StandingApproval: from.Standing, Events: pg.Column(events, eventMessage),
+	}, err
 }
 
 // followInterval is how often a follower looks for new events. Writers announce
@@ -45,7 +67,7 @@ const followInterval = 250 * time.Millisecond
 // ReadAudit implements AuditService.
 func (s *Server) ReadAudit(ctx context.Context, req *policyv1.ReadAuditRequest, stream *connect.ServerStream[policyv1.ReadAuditResponse]) error {
 	scope, err := scopeOf(ctx, req)
-	if err := firstError(err, checkTime("since", req.GetSince()), checkTime("until", req.GetUntil())); err != nil {
+	if err := firstError(err, checkSpan(req)); err != nil {
 		s.auditRefusal(ctx, stream.Conn().Spec(), req, err)
 		return err
 	}
@@ -55,15 +77,15 @@ func (s *Server) ReadAudit(ctx context.Context, req *policyv1.ReadAuditRequest, 
 			return explain(err)
 		}
 		for after < horizon {
-			events, err := s.Audit.Read(ctx, scope, req, after, horizon)
+			events, err := s.Audit.Read(ctx, eventQuery(scope, req), after, horizon)
 			if err == nil && len(events) > 0 {
-				err = stream.Send(&policyv1.ReadAuditResponse{Events: events})
+				err = stream.Send(&policyv1.ReadAuditResponse{Events: pg.Column(events, eventMessage)})
 			}
 			if err != nil {
 				return explain(err)
 			}
 			if after = horizon; len(events) == audit.Page {
-				after = events[len(events)-1].GetId()
+				after = events[len(events)-1].ID
 			}
 		}
 		if !req.GetFollow() {
