@@ -1,5 +1,6 @@
 -- The terms on which a reviewer enabled a tool. An attempt freezes them with it.
-ALTER TABLE tools ADD COLUMN read_only boolean NOT NULL DEFAULT false;
+ALTER TABLE tools ADD COLUMN read_only boolean NOT NULL DEFAULT false,
+    ADD COLUMN needs_credential boolean NOT NULL DEFAULT false;
 ALTER TABLE manifest_tools ADD COLUMN read_only boolean NOT NULL DEFAULT false;
 
 -- A replica that knows no terms disables and enables a tool without naming
@@ -7,6 +8,7 @@ ALTER TABLE manifest_tools ADD COLUMN read_only boolean NOT NULL DEFAULT false;
 CREATE FUNCTION end_terms() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     NEW.read_only := false;
+    NEW.needs_credential := false;
     RETURN NEW;
 END $$;
 CREATE TRIGGER end_terms BEFORE UPDATE ON tools FOR EACH ROW WHEN (NOT NEW.enabled) EXECUTE FUNCTION end_terms();

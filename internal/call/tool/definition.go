@@ -86,8 +86,8 @@ func (d *Definition) Proto() *corev1.ToolDefinition {
 	}
 }
 
-// Verified returns the definition that p carries, if it has the wanted digest.
-func Verified(p *corev1.ToolDefinition, want string) (*Definition, error) {
+// DefinitionOf is the inverse of Definition.Proto.
+func DefinitionOf(p *corev1.ToolDefinition) *Definition {
 	d := &Definition{
 		Kind: KindOf(p.GetKind()), Endpoint: p.GetEndpoint(), Name: p.GetName(), Title: p.GetTitle(), Description: p.GetDescription(),
 		InputSchema: jsontext.Value(p.GetInputSchemaJson()), NeedsCredential: p.GetNeedsCredential(),
@@ -95,6 +95,12 @@ func Verified(p *corev1.ToolDefinition, want string) (*Definition, error) {
 	if p.GetBindingJson() != "" {
 		d.Binding = jsontext.Value(p.GetBindingJson())
 	}
+	return d
+}
+
+// Verified returns the definition that p carries, if it has the wanted digest.
+func Verified(p *corev1.ToolDefinition, want string) (*Definition, error) {
+	d := DefinitionOf(p)
 	got, err := d.Digest()
 	if err != nil {
 		return nil, err

@@ -32,6 +32,3 @@ func GitHubTools(host string) map[string]*Definition {
 		},
 	}
 }
-
-// NeedsApproval reports whether each call of a tool must be approved.
-func NeedsApproval(id string) bool { return id != ReadIssue }

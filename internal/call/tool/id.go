@@ -28,6 +28,17 @@ func Extension(id string) string {
 	return extension
 }
 
+// KindOfID returns the kind of definition that a tool's ID names.
+func KindOfID(id string) Kind {
+	switch extension := Extension(id); {
+	case extension == GitHubExtension:
+		return GitHub
+	case strings.HasPrefix(id, OpenAPIID(extension, "")):
+		return OpenAPI
+	}
+	return MCP
+}
+
 // An extension's name is also a folder's name in a sandbox.
 var extensionName = regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`)
 

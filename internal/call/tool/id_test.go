@@ -20,8 +20,8 @@ func TestASourceNameIsASafeFolderAndNotReserved(t *testing.T) {
 
 func TestOnlyReadingAnIssueNeedsNoApproval(t *testing.T) {
 	for id, want := range map[string]bool{ReadIssue: false, CreateIssueComment: true, MCPID("notes", "main", ReadIssue): true, "": true} {
-		if NeedsApproval(id) != want {
-			t.Errorf("NeedsApproval(%q) is not %t", id, want)
+		if TraitsOf(KindOfID(id), id, false).NeedsApproval != want {
+			t.Errorf("%q needs an approval: not %t", id, want)
 		}
 	}
 }

@@ -15,6 +15,9 @@ type Traits struct {
 	Reconcilable bool
 }
 
+// TakesStanding reports whether calls can be approved in advance.
+func (t Traits) TakesStanding() bool { return t.NeedsApproval && !t.Reconcilable }
+
 // Adapter names a service that sends calls. Its text is that service's role.
 type Adapter string
 

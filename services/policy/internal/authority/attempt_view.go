@@ -1,28 +1,22 @@
 package authority
 
 import (
+	"cmp"
+	"context"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/lumen/lumen/internal/platform/access"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
 const attemptStatePrefix = "ATTEMPT_STATE_"
-
-// attemptsOf selects the attempts that a caller may name: a worker only its own.
-func attemptsOf(caller access.Caller, scope access.Scope) *pg.Filter {
-	f := pg.Within("a.workspace", scope)
-	if caller.Role == access.Worker {
-		f.And("a.worker = ?", caller.ID)
-	}
-	return f
-}
 
 func attemptView(a *rule.Attempt) *policyv1.Attempt {
 	return &policyv1.Attempt{
@@ -49,4 +43,38 @@ func nameOf[E interface {
 		return ""
 	}
 	return strings.TrimPrefix(value.String(), prefix)
+}
+
+// scanMessage reads a row of one column that holds a protobuf message.
+func scanMessage[T any, P interface {
+	*T
+	proto.Message
+}](row pgx.CollectableRow) (*T, error) {
+	var stored []byte
+	if err := row.Scan(&stored); err != nil {
+		return nil, err
+	}
+	message := new(T)
+	return message, proto.Unmarshal(stored, P(message))
+}
+
+func standingByID(ctx context.Context, q pg.Querier, workspace, id string) (*policyv1.StandingApproval, error) {
+	found, err := standingWhere(ctx, q, " WHERE workspace = $1 AND id = $2", workspace, id)
+	if len(found) == 0 {
+		return nil, cmp.Or(err, rule.NoStanding(workspace, id))
+	}
+	s := found[0]
+	return &policyv1.StandingApproval{
+		Id: s.ID, Workspace: s.Workspace, ToolId: s.ToolID, DefinitionDigest: s.DefinitionDigest, PolicyVersion: s.PolicyVersion,
+		MaxCalls: s.MaxCalls, RemainingCalls: s.MaxCalls - s.UsedCalls, ArgumentsSchemaJson: s.Schema, GrantedBy: s.GrantedBy,
+		Note: s.Note, CreateTime: timestamp(s.CreatedAt), ExpireTime: timestamp(s.ExpiresAt),
+		State: policyv1.StandingApprovalState(policyv1.StandingApprovalState_value["STANDING_APPROVAL_STATE_"+s.State]),
+	}, nil
+}
+
+// ReportDrift is RecordDrift for a request.
+func (s *Store) ReportDrift(ctx context.Context, actor string, req *policyv1.ReportDriftRequest) error {
+	return s.RecordDrift(ctx, actor, req.GetDefinitionDigest(), Drift{
+		Workspace: req.GetWorkspace(), ToolID: req.GetToolId(), Kind: nameOf(req.GetKind(), "DRIFT_KIND_"), Detail: req.GetDetail(),
+	})
 }

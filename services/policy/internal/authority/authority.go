@@ -8,10 +8,10 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
 // Store is the authority of every workspace.
@@ -21,12 +21,12 @@ type Store struct {
 	ledger *ledger.Ledger
 	// capabilityLife is how long a capability lasts without a renewal.
 	capabilityLife time.Duration
-	versions       *lru.Cache[string, *catalogv1.Version]
+	versions       *lru.Cache[string, *rule.Version]
 }
 
 // New returns the authority in db.
 func New(db *pg.DB, log *audit.Log, calls *ledger.Ledger, capabilityLife time.Duration) *Store {
-	versions, _ := lru.New[string, *catalogv1.Version](256) // fails only for a size below 1
+	versions, _ := lru.New[string, *rule.Version](256) // fails only for a size below 1
 	return &Store{db: db, log: log, ledger: calls, capabilityLife: capabilityLife, versions: versions}
 }
 
@@ -42,11 +42,4 @@ func (s *Store) change(ctx context.Context, actor, workspace string, decide func
 
 func (s *Store) changeAll(ctx context.Context, actor string, decide func(*tx) error) error {
 	return s.ledger.ChangeAll(ctx, actor, func(t *ledger.Tx) error { return decide(&tx{t, s}) })
-}
-
-// revise records that a workspace's authority changed, which makes plans stale.
-func (t *tx) revise(ctx context.Context, workspace string) error {
-	_, err := t.Exec(ctx, `INSERT INTO workspaces VALUES ($1, 1)
-		ON CONFLICT (name) DO UPDATE SET revision = workspaces.revision + 1`, workspace)
-	return err
 }

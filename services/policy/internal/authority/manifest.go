@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/proto"
+	"github.com/jackc/pgx/v5/pgtype"
 
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/protoform"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
@@ -51,8 +51,8 @@ func (t *tx) saveManifest(ctx context.Context, a *rule.Attempt) (string, error) 
 
 // resolveManifest returns what an attempt froze, less what has since been
 // disabled, replaced, suspended or revoked.
-func (t *tx) resolveManifest(ctx context.Context, a *rule.Attempt) (m rule.Manifest, err error) {
-	m.Tools, err = pg.All(ctx, t, pgx.RowToStructByPos[rule.Pin], "SELECT "+pinColumns+` FROM manifest_tools t
+func resolveManifest(ctx context.Context, q pg.Querier, a *rule.Attempt) (m rule.Manifest, err error) {
+	m.Tools, err = pg.All(ctx, q, pgx.RowToStructByPos[rule.Pin], "SELECT "+pinColumns+` FROM manifest_tools t
 		WHERE t.manifest_digest = $2
 			AND t.policy_version = (SELECT policy_version FROM tools WHERE workspace = $1 AND tool_id = t.tool_id AND enabled)
 			AND NOT EXISTS (SELECT FROM switches s WHERE s.target = ANY(ARRAY[t.host, t.tool_id]) AND (s.kind, s.target) IN (('HOST', t.host), ('TOOL', t.tool_id)))
@@ -60,47 +60,58 @@ func (t *tx) resolveManifest(ctx context.Context, a *rule.Attempt) (m rule.Manif
 	if err != nil {
 		return m, err
 	}
-	m.Extensions, err = pg.All(ctx, t, pgx.RowToStructByPos[rule.ExtensionPin], selectExtensions+` AND (i.id, i.version_digest) IN (
+	m.Extensions, err = pg.All(ctx, q, pgx.RowToStructByPos[rule.ExtensionPin], selectExtensions+` AND (i.id, i.version_digest) IN (
 		SELECT e ->> 'installation_id', e ->> 'version_digest' FROM manifests, jsonb_array_elements(extensions) e WHERE digest = $2)
 		ORDER BY i.extension`, a.Workspace, a.ManifestDigest)
 	return m, err
 }
 
-func (s *Store) manifestView(ctx context.Context, m rule.Manifest) (*policyv1.Manifest, error) {
-	definitions, err := pg.All(ctx, s.db.Pool, scanMessage[corev1.ToolDefinition], `SELECT (SELECT definition FROM definitions d WHERE d.digest = i.digest)
-		FROM unnest($1::text[]) WITH ORDINALITY i(digest, n) ORDER BY n`, pg.Column(m.Tools, func(p rule.Pin) string { return p.DefinitionDigest }))
+// Manifest is a manifest with its content.
+type Manifest struct {
+	Tools  []FrozenTool
+	Skills []FrozenSkills
+}
+
+// FrozenTool is a pin, and its definition without the binding.
+type FrozenTool struct {
+	rule.Pin
+	Definition *tool.Definition
+}
+
+// FrozenSkills are the skills of one extension.
+type FrozenSkills struct {
+	rule.ExtensionPin
+	Skills []rule.Skill
+}
+
+func (s *Store) readManifest(ctx context.Context, m rule.Manifest) (out Manifest, err error) {
+	definitions, err := pg.All(ctx, s.db.Pool, scanDefinition, `SELECT
+		(SELECT definition FROM definitions d WHERE d.digest = i.digest)
+		FROM unnest($1::text[]) WITH ORDINALITY i(digest, n) ORDER BY n`,
+		pg.Column(m.Tools, func(p rule.Pin) string { return p.DefinitionDigest }))
 	if err != nil {
-		return nil, err
+		return out, err
 	}
-	out := &policyv1.Manifest{}
 	for i, p := range m.Tools {
-		definitions[i].BindingJson = ""
-		out.Tools = append(out.Tools, &policyv1.FrozenTool{
-			Id: p.ToolID, InstallationId: p.InstallationID, VersionDigest: p.VersionDigest,
-			DefinitionDigest: p.DefinitionDigest, PolicyVersion: p.PolicyVersion, Definition: definitions[i], ReadOnly: p.ReadOnly,
-		})
+		definitions[i].Binding = nil
+		out.Tools = append(out.Tools, FrozenTool{p, definitions[i]})
 	}
 	for _, e := range m.Extensions {
 		v, err := s.version(ctx, s.db.Pool, e.VersionDigest)
 		if err != nil {
-			return nil, err
+			return out, err
 		}
-		if len(v.GetSkills()) > 0 {
-			out.Extensions = append(out.Extensions, &policyv1.FrozenSkills{Extension: e.Extension, VersionDigest: e.VersionDigest, Skills: v.GetSkills()})
+		if len(v.Skills) > 0 {
+			out.Skills = append(out.Skills, FrozenSkills{e, v.Skills})
 		}
 	}
 	return out, nil
 }
 
-// scanMessage reads a row of one column that holds a protobuf message.
-func scanMessage[T any, P interface {
-	*T
-	proto.Message
-}](row pgx.CollectableRow) (*T, error) {
-	var stored []byte
+func scanDefinition(row pgx.CollectableRow) (*tool.Definition, error) {
+	var stored pgtype.DriverBytes
 	if err := row.Scan(&stored); err != nil {
 		return nil, err
 	}
-	message := new(T)
-	return message, proto.Unmarshal(stored, P(message))
+	return protoform.UnmarshalDefinition(stored)
 }

@@ -2,6 +2,7 @@ package authority
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,44 +11,37 @@ import (
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/paging"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
-	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
-const switchKindPrefix = "SWITCH_KIND_"
-
-// SwitchKindOf returns the store's name for a kind of the API.
-func SwitchKindOf(k policyv1.SwitchKind) rule.SwitchKind {
-	return rule.SwitchKind(nameOf(k, switchKindPrefix))
+// switchesIn returns the switches in force that can bear on a workspace, sorted as rule.Stopped takes them.
+func switchesIn(ctx context.Context, q pg.Querier, workspace string) ([]rule.Switch, error) {
+	set, err := pg.All(ctx, q, pgx.RowToStructByPos[rule.Switch],
+		"SELECT kind, target FROM switches WHERE kind <> 'WORKSPACE' OR target = $1", workspace)
+	slices.SortFunc(set, rule.Switch.Compare)
+	return set, err
 }
 
-// inForce returns those of some switches that are set.
-func inForce(ctx context.Context, q pg.Querier, switches []rule.Switch) ([]rule.Switch, error) {
-	return pg.All(ctx, q, pgx.RowToStructByPos[rule.Switch], `SELECT kind, target FROM switches
-		WHERE (kind, target) IN (SELECT * FROM unnest($1::text[], $2::text[])) ORDER BY kind <> 'VERSION', target`,
-		pg.Column(switches, func(s rule.Switch) string { return string(s.Kind) }), pg.Column(switches, func(s rule.Switch) string { return s.Target }))
-}
-
-func refuseSwitched(ctx context.Context, q pg.Querier, switches ...rule.Switch) error {
-	set, err := inForce(ctx, q, switches)
+func refuseSuspended(ctx context.Context, q pg.Querier, workspace string) error {
+	set, err := pg.All(ctx, q, pgx.RowToStructByPos[rule.Switch],
+		"SELECT kind, target FROM switches WHERE kind = 'WORKSPACE' AND target = $1", workspace)
 	if err != nil || len(set) == 0 {
 		return err
 	}
 	return set[0].Refusal()
 }
 
-// covered is the column, of both tools and operations, that a switch matches.
-func covered(kind rule.SwitchKind) string {
-	return map[rule.SwitchKind]string{
-		rule.ToolSwitch: "tool_id", rule.HostSwitch: "host", rule.WorkspaceSwitch: "workspace", rule.VersionSwitch: "version_digest",
-	}[kind]
+// columnOf is the column, of both tools and operations, that a switch matches.
+var columnOf = map[rule.SwitchKind]string{
+	rule.ToolSwitch: "tool_id", rule.HostSwitch: "host", rule.WorkspaceSwitch: "workspace", rule.VersionSwitch: "version_digest",
 }
 
-func switchEvent(sw rule.Switch, action, note string) audit.Event {
-	e := audit.Event{Action: action, Detail: map[string]string{"kind": strings.ToLower(string(sw.Kind)), "target": sw.Target, "note": note}}
+func switchEvent(sw rule.Switch, action audit.Action, note string) audit.Event {
+	e := audit.Event{Action: action, Detail: map[string]string{
+		"kind": strings.ToLower(string(sw.Kind)), "target": sw.Target, "note": note,
+	}}
 	switch sw.Kind {
 	case rule.WorkspaceSwitch:
 		e.Workspace = sw.Target
@@ -57,47 +51,36 @@ func switchEvent(sw rule.Switch, action, note string) audit.Event {
 	return e
 }
 
+// SwitchEffect counts what a switch stopped.
+type SwitchEffect struct{ Tools, RefusedCalls, CancelledCalls int64 }
+
 // SetSwitch suspends a target or revokes a version. It holds every workspace's
 // lock, so each Begin commits either before it or in sight of it.
-func (s *Store) SetSwitch(ctx context.Context, actor string, sw rule.Switch, note string) (*policyv1.SwitchEffect, error) {
-	out := &policyv1.SwitchEffect{}
-	return out, s.changeAll(ctx, actor, func(t *tx) error {
-		added, err := t.Exec(ctx, "INSERT INTO switches VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING", sw.Target, sw.Kind, note, actor, t.Now)
+func (s *Store) SetSwitch(ctx context.Context, actor string, sw rule.Switch, note string) (out SwitchEffect, err error) {
+	err = s.changeAll(ctx, actor, func(t *tx) error {
+		added, err := t.Exec(ctx, "INSERT INTO switches VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+			sw.Target, sw.Kind, note, actor, t.Now)
 		if err != nil {
 			return err
 		}
-		if err := t.QueryRow(ctx, "SELECT count(*) FROM tools WHERE enabled AND "+covered(sw.Kind)+" = $1", sw.Target).Scan(&out.Tools); err != nil {
+		err = t.QueryRow(ctx, "SELECT count(*) FROM tools WHERE enabled AND "+columnOf[sw.Kind]+" = $1", sw.Target).Scan(&out.Tools)
+		if err != nil || added.RowsAffected() == 0 {
 			return err
 		}
-		if added.RowsAffected() == 0 {
-			return nil
-		}
-		action := "switch.suspended"
+		action := audit.SwitchSuspended
 		if sw.Kind == rule.VersionSwitch {
-			action = "switch.revoked"
+			action = audit.SwitchRevoked
 		}
 		t.Audit(switchEvent(sw, action, note))
-		calls := new(pg.Filter).And("o."+covered(sw.Kind)+" = ?", sw.Target)
-		out.RefusedCalls, out.CancelledCalls, err = t.Stop(ctx, calls, ledger.Stopping{Unsent: rule.Move{To: rule.Refused, Why: sw.Refusal()}, InFlight: true})
-		if err != nil || sw.Kind != rule.VersionSwitch {
+		calls := new(pg.Filter).And("o."+columnOf[sw.Kind]+" = ?", sw.Target)
+		how := rule.Stopping{Unsent: rule.Move{To: rule.Refused, Why: sw.Refusal()}, InFlight: true}
+		if out.RefusedCalls, out.CancelledCalls, err = t.Stop(ctx, calls, how); err != nil || sw.Kind != rule.VersionSwitch {
 			return err
 		}
 		_, err = t.disableEverywhere(ctx, new(pg.Filter).And("t.version_digest = ?", sw.Target), "revoke", note)
 		return err
 	})
-}
-
-// disableEverywhere disables tools of any workspace, as a command on each of
-// their installations, and counts them.
-func (t *tx) disableEverywhere(ctx context.Context, f *pg.Filter, cause, note string) (int64, error) {
-	_, err := t.Exec(ctx, `WITH raised AS (UPDATE installations SET installation_version = installation_version + 1
-			WHERE (workspace, extension) IN (SELECT t.workspace, t.extension FROM tools t`+f.And("t.enabled").Where()+`) RETURNING workspace)
-		UPDATE workspaces SET revision = revision + 1 WHERE name IN (SELECT workspace FROM raised)`, f.Args...)
-	if err != nil {
-		return 0, err
-	}
-	revoked, err := t.revokeTools(ctx, f, cause, note)
-	return int64(len(revoked)), err
+	return out, err
 }
 
 // Resume lifts a suspension.
@@ -107,45 +90,39 @@ func (s *Store) Resume(ctx context.Context, actor string, sw rule.Switch, note s
 		if err == nil && removed.RowsAffected() == 0 {
 			return fault.NotFound("%s %q is not suspended; lumen switches shows what is", strings.ToLower(string(sw.Kind)), sw.Target)
 		}
-		t.Audit(switchEvent(sw, "switch.resumed", note))
+		t.Audit(switchEvent(sw, audit.SwitchResumed, note))
 		return err
 	})
 }
 
-// ListSwitches returns a page of switches.
-func (s *Store) ListSwitches(ctx context.Context, scope access.Scope, req *policyv1.ListSwitchesRequest) (*policyv1.ListSwitchesResponse, error) {
-	page, err := paging.Parse(req, 2)
-	if err != nil {
-		return nil, err
-	}
+// SwitchInForce is a switch, and who set it.
+type SwitchInForce struct {
+	rule.Switch
+	Note, SetBy string
+	SetAt       time.Time
+}
+
+// ListSwitches returns a page of switches, and the next page's token.
+func (s *Store) ListSwitches(ctx context.Context, scope access.Scope, page paging.Page) ([]SwitchInForce, string, error) {
 	f := new(pg.Filter).And("(kind, target) > (?, ?)", page.After[0], page.After[1])
 	if !scope.All {
 		f.And("(kind <> 'WORKSPACE' OR target = ANY(?))", scope.Workspaces)
 	}
-	rows, err := pg.All(ctx, s.db.Pool, func(row pgx.CollectableRow) (*policyv1.Switch, error) {
-		sw := &policyv1.Switch{}
-		var kind string
-		var at time.Time
-		err := row.Scan(&kind, &sw.Target, &sw.Note, &sw.SetBy, &at)
-		sw.Kind, sw.SetTime = policyv1.SwitchKind(policyv1.SwitchKind_value[switchKindPrefix+kind]), timestamp(at)
-		return sw, err
-	}, "SELECT kind, target, note, set_by, set_at FROM switches"+f.Page("kind, target", page.Limit()), f.Args...)
-	out := &policyv1.ListSwitchesResponse{}
-	out.Switches, out.NextPageToken = paging.Cut(page, rows, func(sw *policyv1.Switch) []string {
-		return []string{string(SwitchKindOf(sw.GetKind())), sw.GetTarget()}
-	})
-	return out, err
+	rows, err := pg.All(ctx, s.db.Pool, pgx.RowToStructByPos[SwitchInForce],
+		"SELECT kind, target, note, set_by, set_at FROM switches"+f.Page("kind, target", page.Limit()), f.Args...)
+	rows, next := paging.Cut(page, rows, func(sw SwitchInForce) []string { return []string{string(sw.Kind), sw.Target} })
+	return rows, next, err
 }
 
 // RecordDiscovery audits an operator's discovery, and returns those of its
 // hosts that are suspended.
 func (s *Store) RecordDiscovery(ctx context.Context, operator, archiveDigest string, hosts []string) ([]string, error) {
-	set, err := inForce(ctx, s.db.Pool, pg.Column(hosts, func(host string) rule.Switch { return rule.Switch{Kind: rule.HostSwitch, Target: host} }))
+	suspended, err := pg.All(ctx, s.db.Pool, pgx.RowTo[string],
+		"SELECT target FROM switches WHERE kind = 'HOST' AND target = ANY($1) ORDER BY target", hosts)
 	if err != nil {
 		return nil, err
 	}
-	suspended := pg.Column(set, func(sw rule.Switch) string { return sw.Target })
-	return suspended, s.log.Record(ctx, audit.Event{Actor: operator, Action: "discovery.started", Detail: map[string]string{
+	return suspended, s.log.Record(ctx, audit.Event{Actor: operator, Action: audit.DiscoveryStarted, Detail: map[string]string{
 		"archive_digest": archiveDigest, "hosts": strings.Join(hosts, " "), "suspended_hosts": strings.Join(suspended, " "),
 	}})
 }

@@ -42,20 +42,33 @@ func (a *Attempt) Open() bool { return a.State == AttemptComposed || a.State == 
 func (a *Attempt) Over(now time.Time) *fault.Error {
 	switch {
 	case a.State == AttemptCancelled:
-		return fault.New(corev1.Reason_REASON_ATTEMPT_CANCELLED, "attempt %s was cancelled; it makes no more calls", a.ID)
+		return fault.New(corev1.Reason_REASON_ATTEMPT_CANCELLED,
+			"attempt %s was cancelled; it makes no more calls", a.ID)
 	case a.State == AttemptEnded:
-		return fault.New(corev1.Reason_REASON_ATTEMPT_ENDED, "attempt %s has ended; compose a new one", a.ID)
+		return fault.New(corev1.Reason_REASON_ATTEMPT_ENDED,
+			"attempt %s has ended; compose a new one", a.ID)
 	case !a.Open() || !now.Before(a.Deadline):
-		return fault.New(corev1.Reason_REASON_ATTEMPT_EXPIRED, "attempt %s is past its deadline; compose a new one", a.ID)
+		return fault.New(corev1.Reason_REASON_ATTEMPT_EXPIRED,
+			"attempt %s is past its deadline; compose a new one", a.ID)
 	}
 	return nil
+}
+
+// ExtendCapability makes the capability last for life more, or until the
+// deadline, and returns how long that is.
+func (a *Attempt) ExtendCapability(now time.Time, life time.Duration) time.Duration {
+	life = min(life, a.Deadline.Sub(now))
+	a.CapabilityExpiresAt = now.Add(life)
+	return life
 }
 
 // Owns checks that the attempt that a capability named, if any, is this
 // worker's in this workspace. Every way to fail gets the same answer.
 func Owns(a *Attempt, worker, workspace string) *fault.Error {
 	if a == nil || a.Worker != worker || a.Workspace != workspace {
-		return fault.New(corev1.Reason_REASON_CAPABILITY_INVALID, "the capability is unknown, belongs to another worker or workspace, or was replaced by a restart; start the attempt again")
+		return fault.New(corev1.Reason_REASON_CAPABILITY_INVALID,
+			"the capability is unknown, belongs to another worker or workspace, or was replaced by a restart; "+
+				"start the attempt again")
 	}
 	return nil
 }
@@ -69,7 +82,8 @@ func Authenticate(a *Attempt, worker, workspace string, now time.Time) *fault.Er
 		return why
 	}
 	if !now.Before(a.CapabilityExpiresAt) {
-		return fault.New(corev1.Reason_REASON_CAPABILITY_EXPIRED, "the capability was not renewed in time; start attempt %s again", a.ID)
+		return fault.New(corev1.Reason_REASON_CAPABILITY_EXPIRED,
+			"the capability was not renewed in time; start attempt %s again", a.ID)
 	}
 	return nil
 }

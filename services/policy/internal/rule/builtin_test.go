@@ -13,9 +13,9 @@ func githubDigests(t *testing.T, host string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	digests := []string{v.GetSummary().GetVersionDigest()}
-	for _, summary := range v.GetTools() {
-		digests = append(digests, summary.GetDefinitionDigest())
+	digests := []string{v.Digest}
+	for _, summary := range v.Tools {
+		digests = append(digests, summary.DefinitionDigest)
 	}
 	return digests
 }

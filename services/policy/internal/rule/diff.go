@@ -5,63 +5,87 @@ import (
 	"slices"
 
 	"github.com/lumen/lumen/pkg/digest"
-	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
+// CapabilityKind is a kind of thing that a version gives a workspace. Its text
+// is the API's name for it, and diff digests cover that.
+type CapabilityKind string
+
+// The kinds of capability.
+const (
+	HostCapability   CapabilityKind = "CAPABILITY_KIND_HOST"
+	ServerCapability CapabilityKind = "CAPABILITY_KIND_SERVER"
+	ToolCapability   CapabilityKind = "CAPABILITY_KIND_TOOL"
+	FileCapability   CapabilityKind = "CAPABILITY_KIND_FILE"
+)
+
+var diffOrder = []CapabilityKind{HostCapability, ServerCapability, ToolCapability, FileCapability}
+
+// CapabilityChange is one line of a diff. An addition has no Before, and a removal no After.
+type CapabilityChange struct {
+	Kind                CapabilityKind
+	Name, Before, After string
+}
+
+// Diff is what one install changes for one workspace.
+type Diff struct {
+	Digest, Workspace, Extension string
+	// From and To are version digests. From is empty for a first install.
+	From, To string
+	Changes  []CapabilityChange
+}
+
 type capability struct {
-	kind policyv1.CapabilityKind
+	kind CapabilityKind
 	name string
 }
 
-func capabilities(v *catalogv1.Version) map[capability]string {
+func capabilities(v *Version) map[capability]string {
 	all := map[capability]string{}
-	for _, s := range v.GetServers() {
-		all[capability{policyv1.CapabilityKind_CAPABILITY_KIND_HOST, s.GetHost()}] = s.GetHost()
-		all[capability{policyv1.CapabilityKind_CAPABILITY_KIND_SERVER, s.GetName()}] = s.GetUrl()
+	for _, s := range v.Servers {
+		all[capability{HostCapability, s.Host}] = s.Host
+		all[capability{ServerCapability, s.Name}] = s.URL
 	}
-	for _, t := range v.GetTools() {
-		all[capability{policyv1.CapabilityKind_CAPABILITY_KIND_HOST, t.GetHost()}] = t.GetHost()
-		all[capability{policyv1.CapabilityKind_CAPABILITY_KIND_TOOL, t.GetId()}] = t.GetDefinitionDigest()
+	for _, t := range v.Tools {
+		all[capability{HostCapability, t.Host}] = t.Host
+		all[capability{ToolCapability, t.ID}] = t.DefinitionDigest
 	}
-	for _, s := range v.GetSkills() {
-		for _, f := range s.GetFiles() {
-			all[capability{policyv1.CapabilityKind_CAPABILITY_KIND_FILE, s.GetName() + "/" + f.GetPath()}] = f.GetDigest()
+	for _, s := range v.Skills {
+		for _, f := range s.Files {
+			all[capability{FileCapability, s.Name + "/" + f.Path}] = f.Digest
 		}
 	}
 	return all
 }
 
-// Diff returns what replacing one version, nil for none, by another changes
+// DiffOf returns what replacing one version, nil for none, by another changes
 // for a workspace.
-func Diff(workspace string, from, to *catalogv1.Version) (*policyv1.CapabilityDiff, error) {
-	d := &policyv1.CapabilityDiff{
-		Workspace: workspace, Extension: to.GetSummary().GetExtension(),
-		FromVersionDigest: from.GetSummary().GetVersionDigest(), ToVersionDigest: to.GetSummary().GetVersionDigest(),
-	}
+func DiffOf(workspace string, from, to *Version) (Diff, error) {
+	from = cmp.Or(from, &Version{})
+	d := Diff{Workspace: workspace, Extension: to.Extension, From: from.Digest, To: to.Digest}
 	before, after := capabilities(from), capabilities(to)
 	for c, value := range after {
 		if before[c] != value {
-			d.Changes = append(d.Changes, &policyv1.CapabilityChange{Kind: c.kind, Name: c.name, Before: before[c], After: value})
+			d.Changes = append(d.Changes, CapabilityChange{c.kind, c.name, before[c], value})
 		}
 	}
 	for c, value := range before {
 		if _, kept := after[c]; !kept {
-			d.Changes = append(d.Changes, &policyv1.CapabilityChange{Kind: c.kind, Name: c.name, Before: value})
+			d.Changes = append(d.Changes, CapabilityChange{c.kind, c.name, value, ""})
 		}
 	}
-	slices.SortFunc(d.Changes, func(a, b *policyv1.CapabilityChange) int {
-		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetName(), b.GetName()))
+	slices.SortFunc(d.Changes, func(a, b CapabilityChange) int {
+		return cmp.Or(slices.Index(diffOrder, a.Kind)-slices.Index(diffOrder, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
 	sum, err := diffDigest(d)
 	d.Digest = sum.String()
 	return d, err
 }
 
-func diffDigest(d *policyv1.CapabilityDiff) (digest.Digest, error) {
-	changes := make([][4]string, len(d.GetChanges()))
-	for i, c := range d.GetChanges() {
-		changes[i] = [4]string{c.GetKind().String(), c.GetName(), c.GetBefore(), c.GetAfter()}
+func diffDigest(d Diff) (digest.Digest, error) {
+	changes := make([][4]string, len(d.Changes))
+	for i, c := range d.Changes {
+		changes[i] = [4]string{string(c.Kind), c.Name, c.Before, c.After}
 	}
 	return digest.Of("lumen.diff.v1", struct {
 		Workspace string      `json:"workspace"`
@@ -69,5 +93,5 @@ func diffDigest(d *policyv1.CapabilityDiff) (digest.Digest, error) {
 		From      string      `json:"from"`
 		To        string      `json:"to"`
 		Changes   [][4]string `json:"changes"`
-	}{d.GetWorkspace(), d.GetExtension(), d.GetFromVersionDigest(), d.GetToVersionDigest(), changes})
+	}{d.Workspace, d.Extension, d.From, d.To, changes})
 }

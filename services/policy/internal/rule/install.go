@@ -1,108 +1,150 @@
 package rule
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
+	"time"
 
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
-	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
-// Current checks that a command was made in sight of the installation as it is.
-func Current(in *policyv1.Installation, presented int64) error {
-	if presented != in.GetInstallationVersion() {
-		return fault.New(corev1.Reason_REASON_STALE_INSTALLATION_VERSION, "%s in %s is at installation version %d, not %d; look at it again, then repeat the command",
-			in.GetExtension(), in.GetWorkspace(), in.GetInstallationVersion(), presented)
+// Installation is an extension in a workspace.
+type Installation struct {
+	ID, Workspace, Extension string
+	// InstallationVersion rises by one with each command on it.
+	InstallationVersion int64
+	// VersionDigest is empty once it is uninstalled.
+	VersionDigest, DiffDigest   string
+	SourceRevision, InstalledBy string
+	InstalledAt                 time.Time
+	Revoked                     bool
+}
+
+// InstallRecord is one accepted install or upgrade.
+type InstallRecord struct {
+	Diff                    Diff
+	InstallationVersion     int64
+	InstalledBy, ImportedBy string
+	InstalledAt, ImportedAt time.Time
+}
+
+// NotInstalled is the refusal of a command on an extension that a workspace lacks.
+func NotInstalled(workspace, extension string) error {
+	if extension == tool.GitHubExtension {
+		return fault.NotFound("the built-in github extension is not installed in %s; start with lumen preview github",
+			workspace)
+	}
+	return fault.NotFound("%.80q is not installed in %s; lumen installation list shows what is", extension, workspace)
+}
+
+// isAt checks that a command was made in sight of the installation as it is.
+func (in *Installation) isAt(presented int64) error {
+	if presented != in.InstallationVersion {
+		return fault.New(corev1.Reason_REASON_STALE_INSTALLATION_VERSION,
+			"%s in %s is at installation version %d, not %d; look at it again, then repeat the command",
+			in.Extension, in.Workspace, in.InstallationVersion, presented)
 	}
 	return nil
 }
 
-// Installable checks that a version has something to install.
-func Installable(v *catalogv1.Version) error {
-	if v.GetSummary().GetStatus() != catalogv1.VersionStatus_VERSION_STATUS_REVIEWABLE {
-		return fault.New(corev1.Reason_REASON_VERSION_QUARANTINED, "version %s is quarantined: it has no usable skill, server or operation; lumen catalog show lists its findings", v.GetSummary().GetVersionDigest())
+func (d *Draft) installed(extension string) (*Installation, error) {
+	if in := d.Installations[extension]; in != nil && in.VersionDigest != "" {
+		return in, nil
 	}
-	return nil
+	return nil, NotInstalled(d.Workspace, extension)
 }
 
-// Install checks a request against the diff that policy computes now.
-func Install(in *policyv1.Installation, diff *policyv1.CapabilityDiff, req *policyv1.InstallRequest) error {
-	if diff.GetFromVersionDigest() == diff.GetToVersionDigest() {
-		return fault.New(corev1.Reason_REASON_ALREADY_DONE, "%s already has this version of %s; nothing was changed", in.GetWorkspace(), in.GetExtension())
+// EnabledTools returns the enabled tools of an extension, sorted by ID.
+func (d *Draft) EnabledTools(extension string) []InstalledTool {
+	var enabled []InstalledTool
+	for id, t := range d.Tools {
+		if t.Enabled && tool.Extension(id) == extension {
+			enabled = append(enabled, *t)
+		}
 	}
-	if err := Current(in, req.GetInstallationVersion()); err != nil {
+	slices.SortFunc(enabled, func(a, b InstalledTool) int { return cmp.Compare(a.ToolID, b.ToolID) })
+	return enabled
+}
+
+func (d *Draft) disableAll(extension, cause string) {
+	for _, t := range d.EnabledTools(extension) {
+		d.disable(d.Tools[t.ToolID], cause, "")
+	}
+}
+
+// Install installs a version, or replaces the installed one.
+type Install struct {
+	Version *Version
+	// DiffDigest and InstallationVersion are those of the preview that was reviewed.
+	DiffDigest          string
+	InstallationVersion int64
+}
+
+// Installed is the effect of Install.
+type Installed struct {
+	Version *Version
+	Record  InstallRecord
+}
+
+func (c Install) run(d *Draft) error {
+	v := c.Version
+	if err := cmp.Or(v.Installable(), Stopped(d.Switches, v.switchesOver(d.Workspace)...)); err != nil {
 		return err
 	}
-	if req.GetDiffDigest() != diff.GetDigest() {
-		return fault.New(corev1.Reason_REASON_STALE_DIFF_DIGEST, "the diff digest is not that of this version in this workspace as it is now; preview the install again")
+	in := cmp.Or(d.Installations[v.Extension], &Installation{Workspace: d.Workspace, Extension: v.Extension})
+	if in.VersionDigest == v.Digest {
+		return fault.New(corev1.Reason_REASON_ALREADY_DONE, "%s already has this version of %s; nothing was changed",
+			d.Workspace, v.Extension)
 	}
+	diff, err := DiffOf(d.Workspace, d.Versions[in.VersionDigest], v)
+	if err := cmp.Or(err, in.isAt(c.InstallationVersion)); err != nil {
+		return err
+	}
+	if c.DiffDigest != diff.Digest {
+		return fault.New(corev1.Reason_REASON_STALE_DIFF_DIGEST,
+			"the diff digest is not that of this version in this workspace as it is now; preview the install again")
+	}
+
+	if in.VersionDigest == "" {
+		in.ID = d.NewID("in_")
+	}
+	in.InstallationVersion++
+	in.VersionDigest, in.DiffDigest, in.SourceRevision = v.Digest, diff.Digest, v.SourceRevision
+	in.InstalledBy, in.InstalledAt, in.Revoked = d.Actor, d.Now, false
+	d.Installations[v.Extension], d.Versions[v.Digest] = in, v
+	d.note(Installed{v, InstallRecord{
+		Diff: diff, InstallationVersion: in.InstallationVersion,
+		InstalledBy: d.Actor, InstalledAt: d.Now, ImportedBy: v.ImportedBy, ImportedAt: v.ImportedAt,
+	}})
+	d.disableAll(v.Extension, "upgrade")
 	return nil
 }
 
-// SwitchesOverVersion lists the switches that would stop an install.
-func SwitchesOverVersion(workspace string, v *catalogv1.Version) []Switch {
-	all := []Switch{{VersionSwitch, v.GetSummary().GetVersionDigest()}, {WorkspaceSwitch, workspace}}
-	for _, s := range v.GetServers() {
-		all = append(all, Switch{HostSwitch, tool.NormalHost(s.GetHost())})
-	}
-	for _, t := range v.GetTools() {
-		all = append(all, Switch{HostSwitch, t.GetHost()}, Switch{ToolSwitch, t.GetId()})
-	}
-	return all
+// Uninstall removes an extension.
+type Uninstall struct {
+	Extension           string
+	InstallationVersion int64
 }
 
-// Enable checks a request against the installed version, and returns its tool.
-func Enable(in *policyv1.Installation, v *catalogv1.Version, req *policyv1.EnableToolRequest) (*corev1.ToolSummary, error) {
-	if req.GetVersionDigest() != in.GetVersionDigest() {
-		return nil, fault.New(corev1.Reason_REASON_STALE_VERSION_DIGEST, "the installed version of %s is %s, not the one presented; review that one", in.GetExtension(), in.GetVersionDigest())
-	}
-	if err := Current(in, req.GetInstallationVersion()); err != nil {
-		return nil, err
-	}
-	t := ToolOf(v, req.GetToolId())
-	switch {
-	case req.GetDiffDigest() != in.GetDiffDigest():
-		return nil, fault.New(corev1.Reason_REASON_STALE_DIFF_DIGEST, "the diff digest is not the one that was accepted for this installation; lumen installation show prints it")
-	case t == nil:
-		return nil, NoTool(in, req.GetToolId())
-	case req.GetSecretBinding() != "":
-		return nil, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED, "Lumen sends no credential to a remote tool; leave out the secret binding")
-	case t.GetNeedsCredential():
-		return nil, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED, "%s needs a credential, and Lumen sends none; choose a tool that anyone may call", t.GetId())
-	case tool.NormalHost(req.GetHost()) != t.GetHost():
-		return nil, fault.New(corev1.Reason_REASON_HOST_MISMATCH, "%s reaches %s, not %.255q; name that host if you approve of it", t.GetId(), t.GetHost(), req.GetHost())
-	case !req.GetApproveExternalSideEffects():
-		return nil, fault.New(corev1.Reason_REASON_SIDE_EFFECTS_NOT_APPROVED, "calls of %s may change things at %s; approve external side effects to enable it", t.GetId(), t.GetHost())
-	}
-	return t, nil
+// Uninstalled is the effect of Uninstall.
+type Uninstalled struct {
+	Extension, VersionDigest string
+	InstallationVersion      int64
 }
 
-// Describes checks that a definition is what its summary says. Reviewers and
-// switches go by the summary, and adapters by the definition.
-func Describes(summary *corev1.ToolSummary, definition *corev1.ToolDefinition) error {
-	d, err := tool.Verified(definition, summary.GetDefinitionDigest())
+func (c Uninstall) run(d *Draft) error {
+	in, err := d.installed(c.Extension)
 	if err != nil {
 		return err
 	}
-	if d.Host() != summary.GetHost() || d.Kind.Proto() != summary.GetKind() || d.NeedsCredential != summary.GetNeedsCredential() {
-		return fmt.Errorf("the catalog's summary of %s does not match its definition, a %s tool at %s", summary.GetId(), d.Kind, d.Host())
+	if err := in.isAt(c.InstallationVersion); err != nil {
+		return err
 	}
+	in.InstallationVersion++
+	d.note(Uninstalled{in.Extension, in.VersionDigest, in.InstallationVersion})
+	in.VersionDigest = ""
+	d.disableAll(in.Extension, "uninstall")
 	return nil
-}
-
-// ToolOf returns a version's tool, or nil.
-func ToolOf(v *catalogv1.Version, id string) *corev1.ToolSummary {
-	for _, t := range v.GetTools() {
-		if t.GetId() == id {
-			return t
-		}
-	}
-	return nil
-}
-
-// NoTool is the refusal of a command on a tool that the installed version lacks.
-func NoTool(in *policyv1.Installation, id string) error {
-	return fault.NotFound("the installed version of %s has no tool %.200q; lumen tool list shows its tools", in.GetExtension(), id)
 }

@@ -1,87 +1,168 @@
 package rule
 
 import (
+	"maps"
+	"slices"
+	"strconv"
 	"testing"
+	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/lumen/lumen/internal/call/tool"
-	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
-var installation = &policyv1.Installation{Workspace: "alpha", Extension: "notes", InstallationVersion: 4, VersionDigest: "v1", DiffDigest: "accepted"}
+const (
+	locked = "notes/openapi:locked"
+	public = "notes/openapi:open"
+)
 
-func TestOnlyAReviewableVersionIsInstallable(t *testing.T) {
-	for status := range catalogv1.VersionStatus_name {
-		v := &catalogv1.Version{Summary: &catalogv1.VersionSummary{Status: catalogv1.VersionStatus(status)}}
-		if err := Installable(v); (err == nil) != (v.GetSummary().GetStatus() == catalogv1.VersionStatus_VERSION_STATUS_REVIEWABLE) {
-			t.Errorf("%v: %v", v, err)
-		}
+// withOperations returns notes with two OpenAPI tools, of which one needs a credential.
+func withOperations(digest string) *Version {
+	v := notes(digest, "mcp.example.com")
+	v.Tools = append(v.Tools,
+		Tool{ID: locked, Kind: tool.OpenAPI, Host: "mcp.example.com", DefinitionDigest: "d2", NeedsCredential: true},
+		Tool{ID: public, Kind: tool.OpenAPI, Host: "mcp.example.com", DefinitionDigest: "d3"})
+	return v
+}
+
+// drafted returns a workspace that has v1 of notes, at installation version 4.
+func drafted() *Draft {
+	ids := 0
+	return &Draft{
+		Workspace: "alpha", Now: now, NewID: func(prefix string) string { ids++; return prefix + strconv.Itoa(ids) },
+		Installations: map[string]*Installation{"notes": {
+			ID: "in_0", Workspace: "alpha", Extension: "notes", InstallationVersion: 4, VersionDigest: "v1", DiffDigest: "accepted",
+		}},
+		Versions: map[string]*Version{"v1": withOperations("v1")}, Tools: map[string]*InstalledTool{},
+		StandingTools: map[string]string{}, ActiveStanding: map[string][]string{},
 	}
 }
 
+// installOf returns the command that a preview leads to.
+func installOf(d *Draft, v *Version) Install {
+	in := d.Installations[v.Extension]
+	diff, _ := DiffOf(d.Workspace, d.Versions[in.VersionDigest], v)
+	return Install{Version: v, DiffDigest: diff.Digest, InstallationVersion: in.InstallationVersion}
+}
+
+// enableOf returns the command that lumen tool show leads to.
+func enableOf(d *Draft, id string) Enable {
+	in := d.Installations["notes"]
+	listed, _ := withOperations("").tool(id)
+	return Enable{
+		ToolID: id, InstallationVersion: in.InstallationVersion, VersionDigest: in.VersionDigest, DiffDigest: in.DiffDigest,
+		Host: listed.Host, ApprovesSideEffects: true, Definition: &Definition{Tool: listed},
+	}
+}
+
+func refusalOf(d *Draft, c Command) string {
+	_, err := d.Run(c)
+	return reasonOfError(err)
+}
+
 func TestAnInstallPresentsWhatWasPreviewed(t *testing.T) {
-	for _, c := range []struct {
-		to, diffDigest string
-		version        int64
-		want           string
+	for name, c := range map[string]struct {
+		change func(*Install, *Draft)
+		want   string
 	}{
-		{"v2", "previewed", 4, ""},
-		{"v1", "previewed", 4, "ALREADY_DONE"},
-		{"v2", "previewed", 3, "STALE_INSTALLATION_VERSION"},
-		{"v2", "previewed", 5, "STALE_INSTALLATION_VERSION"},
-		{"v2", "accepted", 4, "STALE_DIFF_DIGEST"},
+		"as previewed":          {func(*Install, *Draft) {}, ""},
+		"a quarantined version": {func(c *Install, _ *Draft) { c.Version.Reviewable = false }, "VERSION_QUARANTINED"},
+		"the installed version": {func(c *Install, _ *Draft) { c.Version.Digest = "v1" }, "ALREADY_DONE"},
+		"an older installation": {func(c *Install, _ *Draft) { c.InstallationVersion-- }, "STALE_INSTALLATION_VERSION"},
+		"a later installation":  {func(c *Install, _ *Draft) { c.InstallationVersion++ }, "STALE_INSTALLATION_VERSION"},
+		"another diff":          {func(c *Install, _ *Draft) { c.DiffDigest = "accepted" }, "STALE_DIFF_DIGEST"},
+		"a revoked version":     {func(_ *Install, d *Draft) { d.Switches = []Switch{{VersionSwitch, "v2"}} }, "VERSION_REVOKED"},
+		"a suspended tool":      {func(_ *Install, d *Draft) { d.Switches = []Switch{{ToolSwitch, public}} }, "SUSPENDED"},
 	} {
-		diff := &policyv1.CapabilityDiff{FromVersionDigest: "v1", ToVersionDigest: c.to, Digest: "previewed"}
-		if got := reasonOfError(Install(installation, diff, &policyv1.InstallRequest{DiffDigest: c.diffDigest, InstallationVersion: c.version})); got != c.want {
-			t.Errorf("%v: got %q", c, got)
+		d := drafted()
+		install := installOf(d, withOperations("v2"))
+		c.change(&install, d)
+		if got := refusalOf(d, install); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
 func TestAnEnablePresentsAllThatWasReviewed(t *testing.T) {
-	type request = policyv1.EnableToolRequest
-	v := notes("v1", "mcp.example.com")
-	v.Tools = append(v.Tools, &corev1.ToolSummary{Id: "notes/openapi:locked", Host: "mcp.example.com", NeedsCredential: true})
 	for name, c := range map[string]struct {
-		change func(*request)
+		change func(*Enable)
 		want   string
 	}{
-		"as reviewed":                {func(*request) {}, ""},
-		"the host spelt another way": {func(r *request) { r.Host = "MCP.example.com." }, ""},
-		"another version":            {func(r *request) { r.VersionDigest = "v0" }, "STALE_VERSION_DIGEST"},
-		"an older installation":      {func(r *request) { r.InstallationVersion-- }, "STALE_INSTALLATION_VERSION"},
-		"another diff":               {func(r *request) { r.DiffDigest = "" }, "STALE_DIFF_DIGEST"},
-		"no such tool":               {func(r *request) { r.ToolId += "2" }, "NOT_FOUND"},
-		"a secret binding":           {func(r *request) { r.SecretBinding = "vault:notes" }, "CREDENTIALS_UNSUPPORTED"},
-		"a tool with a credential":   {func(r *request) { r.ToolId = "notes/openapi:locked" }, "CREDENTIALS_UNSUPPORTED"},
-		"the parent domain":          {func(r *request) { r.Host = "example.com" }, "HOST_MISMATCH"},
-		"no side effects":            {func(r *request) { r.ApproveExternalSideEffects = false }, "SIDE_EFFECTS_NOT_APPROVED"},
+		"as reviewed":                {func(*Enable) {}, ""},
+		"the host spelt another way": {func(c *Enable) { c.Host = "MCP.example.com." }, ""},
+		"another version":            {func(c *Enable) { c.VersionDigest = "v0" }, "STALE_VERSION_DIGEST"},
+		"an older installation":      {func(c *Enable) { c.InstallationVersion-- }, "STALE_INSTALLATION_VERSION"},
+		"another diff":               {func(c *Enable) { c.DiffDigest = "" }, "STALE_DIFF_DIGEST"},
+		"no such tool":               {func(c *Enable) { c.ToolID += "2" }, "NOT_FOUND"},
+		"a secret binding":           {func(c *Enable) { c.OffersSecret = true }, "CREDENTIALS_UNSUPPORTED"},
+		"a tool with a credential":   {func(c *Enable) { *c = enableOf(drafted(), locked) }, "CREDENTIALS_UNSUPPORTED"},
+		"the parent domain":          {func(c *Enable) { c.Host = "example.com" }, "HOST_MISMATCH"},
+		"no side effects":            {func(c *Enable) { c.ApprovesSideEffects = false }, "SIDE_EFFECTS_NOT_APPROVED"},
+		"no longer on offer":         {func(c *Enable) { c.Definition = nil }, "STALE_VERSION_DIGEST"},
 	} {
-		req := &request{ToolId: echo, InstallationVersion: 4, VersionDigest: "v1", DiffDigest: "accepted", Host: "mcp.example.com", ApproveExternalSideEffects: true}
-		c.change(req)
-		if got, err := Enable(installation, v, req); reasonOfError(err) != c.want || (got.GetId() == echo) != (c.want == "") {
-			t.Errorf("%s: got %v, %v; want %q", name, got, err, c.want)
+		d := drafted()
+		enable := enableOf(d, echo)
+		c.change(&enable)
+		if got := refusalOf(d, enable); got != c.want || len(d.EnabledTools("notes")) == 1 != (c.want == "") {
+			t.Errorf("%s: got %q and %v, want %q", name, got, d.Tools, c.want)
 		}
 	}
 }
 
 func TestADefinitionMustBeWhatItsSummaryToldTheReviewer(t *testing.T) {
-	definition := &tool.Definition{Kind: tool.OpenAPI, Endpoint: "https://api.example.com", Name: "get", InputSchema: []byte("{}"), NeedsCredential: true}
-	for name, change := range map[string]func(*corev1.ToolSummary){
-		"":           func(*corev1.ToolSummary) {},
-		"digest":     func(s *corev1.ToolSummary) { s.DefinitionDigest = "d1" },
-		"host":       func(s *corev1.ToolSummary) { s.Host = "harmless.example.com" },
-		"kind":       func(s *corev1.ToolSummary) { s.Kind = tool.GitHub.Proto() },
-		"credential": func(s *corev1.ToolSummary) { s.NeedsCredential = false },
+	for name, change := range map[string]func(*Tool){
+		"digest":     func(t *Tool) { t.DefinitionDigest = "d9" },
+		"host":       func(t *Tool) { t.Host = "harmful.example.com" },
+		"kind":       func(t *Tool) { t.Kind = tool.GitHub },
+		"credential": func(t *Tool) { t.NeedsCredential = true },
 	} {
-		summary, err := definition.Summary("api/openapi:get")
-		if err != nil {
-			t.Fatal(err)
-		}
-		change(summary)
-		if err := Describes(summary, definition.Proto()); (err == nil) != (name == "") {
-			t.Errorf("%q changed: %v", name, err)
+		d := drafted()
+		enable := enableOf(d, public)
+		change(&enable.Definition.Tool)
+		if got := refusalOf(d, enable); got != "INTERNAL" {
+			t.Errorf("another %s: got %q", name, got)
 		}
 	}
+}
+
+func anyCommand(t *rapid.T, d *Draft) Command {
+	id, at := oneOf(t, "tool", echo, public), d.Installations["notes"].InstallationVersion
+	enable := enableOf(d, id)
+	enable.Terms.ReadOnly = rapid.Bool().Draw(t, "read-only")
+	grant := GrantStanding{ToolID: id, DefinitionDigest: enable.Definition.Tool.DefinitionDigest, MaxCalls: 1, TTL: time.Hour}
+	return oneOf[Command](t, "command", enable, enable, enable, grant, grant, Disable{ToolID: id, InstallationVersion: at},
+		installOf(d, withOperations(oneOf(t, "version", "v1", "v2"))), Uninstall{"notes", at})
+}
+
+func TestAPolicyVersionNamesOneAuthorityAndItsStandingApprovalsEndWithIt(t *testing.T) {
+	property(t, func(t *rapid.T) {
+		d, seen := drafted(), map[string]InstalledTool{}
+		grantedAt := map[string]int64{}
+		for range 8 {
+			before := len(d.Effects)
+			if _, err := d.Run(anyCommand(t, d)); err != nil && len(d.Effects) > before {
+				t.Fatalf("a refused command had effects: %v", err)
+			}
+			for _, e := range d.Effects[before:] {
+				if granted, ok := e.(StandingGranted); ok {
+					grantedAt[granted.ID] = granted.PolicyVersion
+				}
+			}
+			for _, id := range slices.Sorted(maps.Keys(d.Tools)) {
+				state := *d.Tools[id]
+				if last, ok := seen[id]; ok && state != last && state.PolicyVersion <= last.PolicyVersion {
+					t.Fatalf("%+v became %+v", last, state)
+				}
+				if seen[id] = state; state.Enabled && state.VersionDigest != d.Installations["notes"].VersionDigest {
+					t.Fatalf("%+v outlived its version", state)
+				}
+				for _, standing := range d.ActiveStanding[id] {
+					if !state.Enabled || grantedAt[standing] != state.PolicyVersion {
+						t.Fatalf("%s outlived its policy version: %+v", standing, state)
+					}
+				}
+			}
+		}
+	})
 }

@@ -20,6 +20,22 @@ func TestManifestDigestsArePinned(t *testing.T) {
 	}
 }
 
+func TestAManifestsDigestCoversTheTerms(t *testing.T) {
+	digests := map[string]bool{}
+	all := []tool.Terms{{}, {ReadOnly: true}}
+	for _, terms := range all {
+		pin := echoPin()
+		pin.Terms = terms
+		sum, err := Freeze("alpha", []Pin{pin}, nil, false).Digest()
+		if digests[sum.String()] = true; err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(digests) != len(all) {
+		t.Errorf("%d terms have %d digests", len(all), len(digests))
+	}
+}
+
 func TestAManifestIsTheSameInWhateverOrderItsRowsArrive(t *testing.T) {
 	tools := []Pin{{ToolID: "api/openapi:get"}, {ToolID: tool.CreateIssueComment}, {ToolID: tool.ReadIssue}, {ToolID: echo}}
 	extensions := []ExtensionPin{{Extension: "api"}, {Extension: "github"}, {Extension: "notes"}}

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/lumen/lumen/internal/platform/fault"
@@ -26,14 +28,34 @@ type Switch struct {
 
 // SwitchesOver lists the switches that would stop a tool in a workspace.
 func SwitchesOver(workspace string, p Pin) []Switch {
-	return []Switch{{VersionSwitch, p.VersionDigest}, {WorkspaceSwitch, workspace}, {HostSwitch, p.Host}, {ToolSwitch, p.ToolID}}
+	return []Switch{
+		{VersionSwitch, p.VersionDigest}, {WorkspaceSwitch, workspace}, {HostSwitch, p.Host}, {ToolSwitch, p.ToolID},
+	}
+}
+
+// Compare orders switches by kind, and then by target.
+func (s Switch) Compare(other Switch) int {
+	return cmp.Or(cmp.Compare(s.Kind, other.Kind), cmp.Compare(s.Target, other.Target))
+}
+
+// Stopped returns the refusal of the first of some switches that is in force,
+// or nil. Those in force are sorted by Compare.
+func Stopped(inForce []Switch, switches ...Switch) error {
+	for _, s := range switches {
+		if _, set := slices.BinarySearchFunc(inForce, s, Switch.Compare); set {
+			return s.Refusal()
+		}
+	}
+	return nil
 }
 
 // Refusal is what those whom the switch stops are told. The operator's note is
 // left out, since an agent may read this.
 func (s Switch) Refusal() *fault.Error {
 	if s.Kind == VersionSwitch {
-		return fault.New(corev1.Reason_REASON_VERSION_REVOKED, "an operator revoked version %s for good; install another version", s.Target)
+		return fault.New(corev1.Reason_REASON_VERSION_REVOKED,
+			"an operator revoked version %s for good; install another version", s.Target)
 	}
-	return fault.New(corev1.Reason_REASON_SUSPENDED, "an operator suspended %s %s; lumen switches says who and why", strings.ToLower(string(s.Kind)), s.Target)
+	return fault.New(corev1.Reason_REASON_SUSPENDED, "an operator suspended %s %s; lumen switches says who and why",
+		strings.ToLower(string(s.Kind)), s.Target)
 }

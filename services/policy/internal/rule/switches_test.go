@@ -16,7 +16,7 @@ func TestEveryKindOfSwitchCoversAnInstall(t *testing.T) {
 	v := notes("v1", "tool.example.com")
 	v.Servers[0].Host = "2001:db8:0::1"
 	want := []Switch{{VersionSwitch, "v1"}, {WorkspaceSwitch, "alpha"}, {HostSwitch, "2001:db8::1"}, {HostSwitch, "tool.example.com"}, {ToolSwitch, echo}}
-	if got := SwitchesOverVersion("alpha", v); !slices.Equal(got, want) {
+	if got := v.switchesOver("alpha"); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -27,7 +27,6 @@ const (
 	defaultAttemptTime = time.Hour
 	maxAttemptTime     = 7 * 24 * time.Hour
 	maxStandingTime    = 366 * 24 * time.Hour
-	maxLease           = time.Hour
 )
 
 func checkText(field, text string, limit int) error {

@@ -8,9 +8,10 @@ import (
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/paging"
 	"github.com/lumen/lumen/pkg/digest"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
-	"github.com/lumen/lumen/services/policy/internal/authority"
+	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
@@ -18,7 +19,7 @@ var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)+$`)
 
 // suspension checks a target, since a switch on a misspelt one would stop nothing.
 func suspension(caller access.Caller, kind policyv1.SwitchKind, target, note string) (rule.Switch, error) {
-	sw := rule.Switch{Kind: authority.SwitchKindOf(kind), Target: target}
+	sw := rule.Switch{Kind: rule.SwitchKind(plainName(kind, switchKindPrefix)), Target: target}
 	if err := firstError(requireNote(note), checkText("target", target, tool.MaxIDBytes)); err != nil {
 		return sw, err
 	}
@@ -49,7 +50,7 @@ func (s *Server) Suspend(ctx context.Context, req *policyv1.SuspendRequest) (*po
 		return nil, err
 	}
 	effect, err := s.Authority.SetSwitch(ctx, caller.ID, sw, req.GetNote())
-	return &policyv1.SuspendResponse{Effect: effect}, err
+	return &policyv1.SuspendResponse{Effect: switchEffectProto(effect)}, err
 }
 
 // Resume implements SwitchService.
@@ -72,16 +73,18 @@ func (s *Server) RevokeVersion(ctx context.Context, req *policyv1.RevokeVersionR
 		return nil, err
 	}
 	effect, err := s.Authority.SetSwitch(ctx, access.CallerOf(ctx).ID, rule.Switch{Kind: rule.VersionSwitch, Target: version.String()}, req.GetNote())
-	return &policyv1.RevokeVersionResponse{Effect: effect}, err
+	return &policyv1.RevokeVersionResponse{Effect: switchEffectProto(effect)}, err
 }
 
 // ListSwitches implements SwitchService.
 func (s *Server) ListSwitches(ctx context.Context, req *policyv1.ListSwitchesRequest) (*policyv1.ListSwitchesResponse, error) {
-	scope, err := access.CallerOf(ctx).Scope("")
-	if err != nil {
+	scope, denied := access.CallerOf(ctx).Scope("")
+	page, err := paging.Parse(req, 2)
+	if err := firstError(denied, err); err != nil {
 		return nil, err
 	}
-	return s.Authority.ListSwitches(ctx, scope, req)
+	found, next, err := s.Authority.ListSwitches(ctx, scope, page)
+	return &policyv1.ListSwitchesResponse{Switches: pg.Column(found, switchProto), NextPageToken: next}, err
 }
 
 // ResetAfterRestore implements SwitchService.

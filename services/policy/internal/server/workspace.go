@@ -11,6 +11,8 @@ import (
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/authority"
+	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
 // GetWorkspace implements WorkspaceService.
@@ -18,7 +20,11 @@ func (s *Server) GetWorkspace(ctx context.Context, req *policyv1.GetWorkspaceReq
 	if _, err := inWorkspace(ctx, req); err != nil {
 		return nil, err
 	}
-	return s.Authority.Workspace(ctx, req.GetWorkspace())
+	w, err := s.Authority.Workspace(ctx, req.GetWorkspace())
+	return &policyv1.GetWorkspaceResponse{
+		Revision: w.Revision, Installations: pg.Column(w.Installations, installationProto),
+		StandingApprovals: pg.Column(w.Standing, standingProto),
+	}, err
 }
 
 // ApplyCommands implements WorkspaceService.
@@ -28,7 +34,8 @@ func (s *Server) ApplyCommands(ctx context.Context, req *policyv1.ApplyCommandsR
 		return nil, err
 	}
 	if n := len(req.GetCommands()); n > maxCommands {
-		return nil, fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the plan has %d commands for %s; split it into plans of at most %d", n, req.GetWorkspace(), maxCommands)
+		return nil, fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED,
+			"the plan has %d commands for %s; split it into plans of at most %d", n, req.GetWorkspace(), maxCommands)
 	}
 	text, err := protojson.Marshal(req)
 	if err != nil {
@@ -41,15 +48,15 @@ func (s *Server) ApplyCommands(ctx context.Context, req *policyv1.ApplyCommandsR
 	for i, c := range req.GetCommands() {
 		command, err := s.plan(ctx, plan.Workspace, c)
 		if err != nil {
-			why := fault.From(err)
-			return nil, fault.New(why.Reason, "command %d: %s", i+1, why.Message).Because(err)
+			return nil, authority.InCommand(i, err)
 		}
 		plan.Commands = append(plan.Commands, command)
 	}
-	return s.Authority.Apply(ctx, actor, plan)
+	out, err := s.Authority.Apply(ctx, actor, plan)
+	return &policyv1.ApplyCommandsResponse{Revision: out.Revision, AlreadyApplied: out.Already}, err
 }
 
-func (s *Server) plan(ctx context.Context, workspace string, c *policyv1.Command) (authority.Planned, error) {
+func (s *Server) plan(ctx context.Context, workspace string, c *policyv1.Command) (rule.Command, error) {
 	switch c := c.GetCommand().(type) {
 	case *policyv1.Command_Install:
 		return planned(ctx, workspace, c.Install, s.install)

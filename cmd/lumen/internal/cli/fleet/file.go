@@ -34,6 +34,7 @@ type Install struct {
 // Tool is a tool that should be enabled.
 type Tool struct {
 	ID, Host string
+	Terms    tool.Terms
 	Standing []Standing
 }
 
@@ -129,14 +130,19 @@ func (r *reader) install(fields mapping) Install {
 }
 
 func (r *reader) tool(node *yaml.Node) Tool {
-	fields := r.mapping(node, "a tool", "id", "host", "approve_external_side_effects", "standing_approvals")
+	fields := r.mapping(node, "a tool", "id", "host", "approve_external_side_effects", "read_only", "standing_approvals")
 	t := Tool{ID: r.text(fields.need("id")), Host: tool.NormalHost(r.text(fields.need("host")))}
 	if !r.truth(fields.get("approve_external_side_effects")) {
 		r.fail(node, "calls of %s may change things outside Lumen; accept that with `approve_external_side_effects: true`, or leave the tool out", t.ID)
 	}
+	kind := tool.KindOfID(t.ID)
+	t.Terms.ReadOnly = r.truth(fields.get("read_only"))
+	if err := t.Terms.Check(kind, t.ID); err != nil {
+		r.fail(node, "%v", err)
+	}
 	for _, entry := range r.list(fields.get("standing_approvals")) {
-		if tool.Extension(t.ID) == tool.GitHubExtension {
-			r.fail(entry, "GitHub's tools take no standing approval: a comment always needs a person, and a read needs none")
+		if !tool.TraitsOf(kind, t.ID, false).TakesStanding() {
+			r.fail(entry, "%s takes no standing approval: a comment always needs a person, and a read needs none", t.ID)
 		}
 		t.Standing = append(t.Standing, r.standing(entry))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -109,11 +110,14 @@ func (p *planner) extension(want Install, current *policyv1.Installation) error 
 		return fault.New(corev1.Reason_REASON_VERSION_REVOKED, "%s is revoked for good; name another version of %s", want.Version, want.Extension)
 	}
 
-	stays := map[string]bool{}
+	// before has the terms of each wanted tool that no install disables.
+	before := map[string]tool.Terms{}
 	for _, t := range current.GetTools() {
 		switch id := t.GetTool().GetId(); {
 		case definitions[id] != "":
-			stays[id] = !replaced
+			if !replaced {
+				before[id] = tool.TermsOf(t)
+			}
 		case replaced:
 			p.say("- disable %s", id)
 		default:
@@ -124,17 +128,31 @@ func (p *planner) extension(want Install, current *policyv1.Installation) error 
 			next.InstallationVersion++
 		}
 	}
+	stays := map[string]bool{}
 	for _, t := range want.Tools {
-		if !stays[t.ID] {
-			p.say("+ enable %s at %s", t.ID, t.Host)
-			enable := proto.CloneOf(next)
-			enable.ToolId, enable.Host = t.ID, t.Host
-			p.add(&policyv1.Command{Command: &policyv1.Command_EnableTool{EnableTool: enable}})
-			next.InstallationVersion++
+		switch terms, enabled := before[t.ID]; {
+		case !enabled:
+			p.say("+ enable %s at %s", t.ID, strings.TrimSuffix(t.Host+", "+t.Terms.Words(), ", "))
+		case terms != t.Terms:
+			p.say("~ change %s from (%s) to (%s), which ends its pending approvals",
+				t.ID, cmp.Or(terms.Words(), noTerms), cmp.Or(t.Terms.Words(), noTerms))
+		default:
+			stays[t.ID] = true
+			continue
 		}
+		p.enable(t, next)
 	}
 	p.standing(want, definitions, stays)
 	return nil
+}
+
+const noTerms = "no terms"
+
+func (p *planner) enable(t Tool, next *policyv1.EnableToolRequest) {
+	enable := proto.CloneOf(next)
+	enable.ToolId, enable.Host, enable.ReadOnly = t.ID, t.Host, t.Terms.ReadOnly
+	p.add(&policyv1.Command{Command: &policyv1.Command_EnableTool{EnableTool: enable}})
+	next.InstallationVersion++
 }
 
 const notInFile = "not in the fleet file"

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/fleet"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -23,9 +24,14 @@ var toolIDs = []string{"notes/s/a", "notes/s/b", "notes/s/c"}
 type model struct {
 	version  string
 	counter  int64
-	enabled  map[string]bool
+	enabled  map[string]tool.Terms
 	standing []*policyv1.StandingApproval
 	granted  int
+}
+
+func (m *model) has(id string) bool {
+	_, enabled := m.enabled[id]
+	return enabled
 }
 
 func (m *model) observe(want fleet.Install) fleet.Observed {
@@ -34,8 +40,8 @@ func (m *model) observe(want fleet.Install) fleet.Observed {
 	var target fleet.Target
 	for _, id := range toolIDs {
 		summary := &corev1.ToolSummary{Id: id, Host: "h", DefinitionDigest: "def"}
-		if target.Tools = append(target.Tools, summary); m.enabled[id] {
-			in.Tools = append(in.Tools, &policyv1.InstalledTool{Tool: summary})
+		if target.Tools = append(target.Tools, summary); m.has(id) {
+			in.Tools = append(in.Tools, &policyv1.InstalledTool{Tool: summary, ReadOnly: m.enabled[id].ReadOnly})
 		}
 	}
 	if m.version != "" {
@@ -60,15 +66,17 @@ func (m *model) apply(t *rapid.T, c *policyv1.Command) {
 	switch {
 	case c.GetInstall() != nil:
 		present(c.GetInstall().GetInstallationVersion(), c.GetInstall().GetVersionDigest() != m.version)
-		m.version, m.enabled = c.GetInstall().GetVersionDigest(), map[string]bool{}
+		m.version, m.enabled = c.GetInstall().GetVersionDigest(), map[string]tool.Terms{}
 	case c.GetUninstall() != nil:
 		present(c.GetUninstall().GetInstallationVersion(), m.version != "")
-		m.version, m.enabled = "", map[string]bool{}
+		m.version, m.enabled = "", map[string]tool.Terms{}
 	case enable != nil:
-		present(enable.GetInstallationVersion(), !m.enabled[enable.GetToolId()] && enable.GetVersionDigest() == m.version && enable.GetDiffDigest() == "diff "+m.version)
-		m.enabled[enable.GetToolId()] = true
+		id := enable.GetToolId()
+		present(enable.GetInstallationVersion(), (!m.has(id) || m.enabled[id] != tool.TermsOf(enable)) &&
+			enable.GetVersionDigest() == m.version && enable.GetDiffDigest() == "diff "+m.version)
+		m.enabled[id] = tool.TermsOf(enable)
 	case disable != nil:
-		present(disable.GetInstallationVersion(), m.enabled[disable.GetToolId()])
+		present(disable.GetInstallationVersion(), m.has(disable.GetToolId()))
 		delete(m.enabled, disable.GetToolId())
 	case grant != nil:
 		m.granted++
@@ -77,26 +85,27 @@ func (m *model) apply(t *rapid.T, c *policyv1.Command) {
 		})
 	}
 	m.standing = slices.DeleteFunc(m.standing, func(s *policyv1.StandingApproval) bool {
-		return !m.enabled[s.GetToolId()] || s.GetId() == c.GetRevokeStandingApproval().GetStandingApprovalId()
+		return !m.has(s.GetToolId()) || s.GetToolId() == enable.GetToolId() ||
+			s.GetId() == c.GetRevokeStandingApproval().GetStandingApprovalId()
 	})
 }
 
 func TestAPlanGivesExactlyWhatTheFileSaysAndThenHasNothingToDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		m := &model{enabled: map[string]bool{}}
+		m := &model{enabled: map[string]tool.Terms{}}
 		for range 6 {
 			want := fleet.Install{Extension: "notes", Version: rapid.SampledFrom([]string{"v1", "v2", ""}).Draw(t, "version")}
-			enabled, grants := map[string]bool{}, map[string]int{}
+			enabled, grants := map[string]tool.Terms{}, map[string]int{}
 			for _, id := range toolIDs {
 				if want.Version == "" || rapid.Bool().Draw(t, "off") {
 					continue
 				}
-				wanted := fleet.Tool{ID: id, Host: "h"}
+				wanted := fleet.Tool{ID: id, Host: "h", Terms: tool.Terms{ReadOnly: rapid.Bool().Draw(t, "read-only")}}
 				for _, calls := range rapid.SliceOfN(rapid.Int64Range(1, 2), 0, 2).Draw(t, "grants") {
 					wanted.Standing = append(wanted.Standing, fleet.Standing{MaxCalls: calls, TTL: time.Hour})
 					grants[fmt.Sprint(id, calls)]++
 				}
-				want.Tools, enabled[id] = append(want.Tools, wanted), true
+				want.Tools, enabled[id] = append(want.Tools, wanted), wanted.Terms
 			}
 			change, err := fleet.Plan([]fleet.Install{want}, m.observe(want))
 			if err != nil || !slices.Equal(change.Unmentioned, []string{"other"}) || len(change.Steps) < len(change.Request.GetCommands()) {

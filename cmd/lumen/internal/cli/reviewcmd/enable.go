@@ -1,6 +1,7 @@
 package reviewcmd
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -45,7 +46,13 @@ func toolEnable(a *app.App) *cobra.Command {
 		Short: "Let new attempts in a workspace use one tool",
 		Long: `Enables one tool in one workspace. Each of its calls still needs an approval.
 "lumen tool show TOOL" shows what the tool is and prints this command with every
-flag filled in; it is refused if anything has changed since.`,
+flag filled in; it is refused if anything has changed since.
+
+--read-only is your word that a call changes nothing. A call whose answer is lost
+then fails, and the same call can be made again without a person looking into it.
+
+To change a tool's terms, enable it again. That is a disable and an enable in one
+step: its unsent calls are refused and its standing approvals revoked.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			req.ToolId = args[0]
@@ -60,9 +67,16 @@ flag filled in; it is refused if anything has changed since.`,
 			if err != nil {
 				return err
 			}
+			enabled := toolOf(reply.GetInstallation(), req.GetToolId())
+			if tool.TermsOf(enabled) != tool.TermsOf(req) {
+				return fmt.Errorf("an older release of policy enabled %s without its terms (%s); "+
+					"upgrade every replica, then enable it again", req.GetToolId(), tool.TermsOf(req).Words())
+			}
 			return a.Print(reply, func() {
-				a.Printf("Enabled %s in workspace %s. Attempts that start from now on can call it at %s.\n", req.GetToolId(), req.GetWorkspace(), req.GetHost())
-				if tool.NeedsApproval(req.GetToolId()) {
+				a.Printf("Enabled %s in workspace %s. Attempts that start from now on can call it at %s.\n",
+					req.GetToolId(), req.GetWorkspace(), req.GetHost())
+				a.Fields("Terms", tool.TermsOf(enabled).Words())
+				if enabled.GetApprovalRequired() {
 					a.Next("decide on its calls as they come", "approvals", "watch")
 				}
 				// The tool is enabled whether or not the others can be offered.
@@ -78,6 +92,7 @@ flag filled in; it is refused if anything has changed since.`,
 	flags.StringVar(&req.DiffDigest, "diff-digest", "", "the `digest` of the diff that was accepted")
 	flags.StringVar(&req.Host, "host", "", "the host that the tool reaches")
 	flags.BoolVar(&req.ApproveExternalSideEffects, "approve-external-side-effects", false, "accept that its calls may change things outside Lumen")
+	flags.BoolVar(&req.ReadOnly, "read-only", false, "your word that its calls change nothing")
 	return cmd
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/call/tool"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -105,10 +106,11 @@ func printTools(a *app.App, in *policyv1.Installation) {
 	}
 	var rows [][]string
 	for _, t := range in.GetTools() {
-		rows = append(rows, []string{t.GetTool().GetId(), t.GetTool().GetHost(), toolState(in, t), approval(t)})
+		rows = append(rows, []string{t.GetTool().GetId(), t.GetTool().GetHost(), toolState(in, t), approval(t),
+			tool.TermsOf(t).Words()})
 	}
 	a.Printf("\n")
-	a.Table([]string{"TOOL", "HOST", "STATE", "APPROVAL"}, rows)
+	a.Table([]string{"TOOL", "HOST", "STATE", "APPROVAL", "TERMS"}, rows)
 }
 
 func installationHistory(a *app.App) *cobra.Command {

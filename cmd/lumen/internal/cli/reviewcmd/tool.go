@@ -1,12 +1,14 @@
 package reviewcmd
 
 import (
-	"slices"
+	"net/http"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/call/binding"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -22,12 +24,26 @@ type placedTool struct {
 	Enabled          bool   `json:"enabled"`
 	ApprovalRequired bool   `json:"approval_required"`
 	DefinitionDigest string `json:"definition_digest"`
-	approval         string
+	ReadOnly         bool   `json:"read_only"`
+	approval, terms  string
 }
 
 func place(in *policyv1.Installation, t *policyv1.InstalledTool) placedTool {
-	return placedTool{in.GetWorkspace(), t.GetTool().GetId(), t.GetTool().GetHost(), toolState(in, t), t.GetEnabled(),
-		t.GetApprovalRequired(), t.GetTool().GetDefinitionDigest(), approval(t)}
+	return placedTool{
+		Workspace: in.GetWorkspace(), ID: t.GetTool().GetId(), Host: t.GetTool().GetHost(), State: toolState(in, t),
+		Enabled: t.GetEnabled(), ApprovalRequired: t.GetApprovalRequired(), DefinitionDigest: t.GetTool().GetDefinitionDigest(),
+		ReadOnly: t.GetReadOnly(), approval: approval(t), terms: tool.TermsOf(t).Words(),
+	}
+}
+
+// toolOf returns one of an installation's tools, or nil.
+func toolOf(in *policyv1.Installation, id string) *policyv1.InstalledTool {
+	for _, t := range in.GetTools() {
+		if t.GetTool().GetId() == id {
+			return t
+		}
+	}
+	return nil
 }
 
 func toolState(in *policyv1.Installation, t *policyv1.InstalledTool) string {
@@ -78,8 +94,8 @@ func toolList(a *app.App) *cobra.Command {
 			}
 			return app.Listing[placedTool]{
 				Key: "tools", Items: tools, None: "No tools.",
-				Headers: []string{"WORKSPACE", "TOOL", "HOST", "STATE", "APPROVAL"},
-				Row:     func(t placedTool) []string { return []string{t.Workspace, t.ID, t.Host, t.State, t.approval} },
+				Headers: []string{"WORKSPACE", "TOOL", "HOST", "STATE", "APPROVAL", "TERMS"},
+				Row:     func(t placedTool) []string { return []string{t.Workspace, t.ID, t.Host, t.State, t.approval, t.terms} },
 			}.Print(a)
 		},
 	}
@@ -104,11 +120,10 @@ func toolShow(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			i := slices.IndexFunc(in.GetTools(), func(t *policyv1.InstalledTool) bool { return t.GetTool().GetId() == id })
-			if i < 0 {
+			t := toolOf(in, id)
+			if t == nil {
 				return fault.NotFound("%s has no tool %s; `lumen tool list` shows those it has", in.GetExtension(), id)
 			}
-			t := in.GetTools()[i]
 			var definition *corev1.ToolDefinition
 			if builtIn, ok := tool.GitHubTools(t.GetTool().GetHost())[id]; ok {
 				definition = builtIn.Proto()
@@ -133,6 +148,7 @@ func printTool(a *app.App, in *policyv1.Installation, t *policyv1.InstalledTool,
 		"Workspace", in.GetWorkspace(),
 		"Host", t.GetTool().GetHost(),
 		"Approval", approval(t),
+		"Terms", tool.TermsOf(t).Words(),
 		"Definition digest", t.GetTool().GetDefinitionDigest(),
 		"Policy version", render.Number(t.GetPolicyVersion()),
 	)
@@ -141,13 +157,25 @@ func printTool(a *app.App, in *policyv1.Installation, t *policyv1.InstalledTool,
 	switch state {
 	case "disabled":
 		a.Next("enable it", enableArgs(in, t)...)
+		if method := safeMethod(definition); method != "" {
+			a.Next("or, if you trust this "+method+" to change nothing", append(enableArgs(in, t), "--read-only")...)
+		}
 	case "enabled":
-		if t.GetTool().GetKind() != corev1.ToolKind_TOOL_KIND_GITHUB {
+		if tool.TraitsOf(tool.KindOf(t.GetTool().GetKind()), id, false).TakesStanding() {
 			a.Next("approve its calls in advance", "standing", "grant", id, "-w", in.GetWorkspace(),
 				"--definition-digest", t.GetTool().GetDefinitionDigest(), "--max-calls", "100", "--ttl", "8h")
 		}
 		a.Next("disable it", "tool", "disable", id, "-w", in.GetWorkspace(), "--installation-version", render.Number(in.GetInstallationVersion()))
 	}
+}
+
+// safeMethod returns an operation's method if HTTP says that it changes nothing.
+func safeMethod(definition *corev1.ToolDefinition) string {
+	var b binding.Binding
+	if json.Unmarshal([]byte(definition.GetBindingJson()), &b) != nil || b.Method != http.MethodGet && b.Method != http.MethodHead {
+		return ""
+	}
+	return b.Method
 }
 
 func toolDrift(a *app.App) *cobra.Command {

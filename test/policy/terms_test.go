@@ -1,0 +1,97 @@
+package policy_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/lumen/lumen/internal/call/tool"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/harness"
+)
+
+// enableOn enables an installed tool on some terms.
+func (w *world) enableOn(t *testing.T, workspace, id string, terms tool.Terms) error {
+	t.Helper()
+	req, err := harness.EnableRequest(w.Installation(t, workspace, tool.Extension(id)), id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	req.ReadOnly = terms.ReadOnly
+	return failure(w.Reviewer(workspace).Installations.EnableTool(t.Context(), req))
+}
+
+func (w *world) mustEnableOn(t *testing.T, workspace, id string, terms tool.Terms) {
+	t.Helper()
+	if err := w.enableOn(t, workspace, id, terms); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// wantTerms checks a tool's terms as a reviewer sees them, and as a new attempt does.
+func (w *world) wantTerms(t *testing.T, workspace, id string, want tool.Terms) {
+	t.Helper()
+	tools := w.Installation(t, workspace, tool.Extension(id)).GetTools()
+	installed := tools[slices.IndexFunc(tools, func(t *policyv1.InstalledTool) bool { return t.GetTool().GetId() == id })]
+	a := w.StartAttempt(t, workspace)
+	frozen := a.Manifest.GetTools()[slices.Index(toolIDs(a), id)]
+	if tool.TermsOf(installed) != want || tool.TermsOf(frozen) != want {
+		t.Fatalf("%s is enabled on %+v and frozen on %+v, want %+v", id, tool.TermsOf(installed), tool.TermsOf(frozen), want)
+	}
+}
+
+func TestTheReadOnlyMarkIsTheReviewersWord(t *testing.T) {
+	w, readOnly := provided(t, harness.Options{}), tool.Terms{ReadOnly: true}
+
+	t.Run("changing it ends all that the old policy version had", func(t *testing.T) {
+		w.wantTerms(t, "alpha", echo, tool.Terms{})
+		a := w.StartAttempt(t, "alpha")
+		waiting, other := a.Call(t, echo, hello, "k1"), a.Call(t, hold, "{}", "k2")
+		w.GrantStanding(t, "alpha", echo, 5)
+
+		w.mustEnableOn(t, "alpha", echo, readOnly)
+		w.wantTerms(t, "alpha", echo, readOnly)
+		harness.WantState(t, w.Operation(t, waiting.GetId()), refused, corev1.Reason_REASON_TOOL_REVOKED)
+		harness.WantState(t, w.Operation(t, other.GetId()), awaiting)
+		harness.WantReason(t, refusal(t, a, echo, hello, "k3"), corev1.Reason_REASON_TOOL_REVOKED)
+		again := w.StartAttempt(t, "alpha").Call(t, echo, hello, "k1")
+		if harness.WantState(t, again, awaiting); again.GetPolicyVersion() <= waiting.GetPolicyVersion() {
+			t.Errorf("the policy version stayed at %d", again.GetPolicyVersion())
+		}
+		w.wantCalls(t, 0)
+		events := w.AuditEvents(t, &policyv1.ReadAuditRequest{Action: "tool.enabled", ToolId: echo})
+		if len(events) != 2 || events[0].GetDetail()["read_only"] != "" || events[1].GetDetail()["read_only"] != "true" {
+			t.Errorf("audited %v", events)
+		}
+		harness.WantReason(t, w.enableOn(t, "alpha", echo, readOnly), corev1.Reason_REASON_ALREADY_DONE)
+	})
+
+	t.Run("a comment cannot have it", func(t *testing.T) {
+		w.Install(t, "alpha", tool.GitHubExtension)
+		harness.WantReason(t, w.enableOn(t, "alpha", tool.CreateIssueComment, readOnly), corev1.Reason_REASON_INVALID_REQUEST)
+	})
+
+	t.Run("it does not outlive a replica that knows nothing of it", func(t *testing.T) {
+		w.mustEnableOn(t, "alpha", hold, readOnly)
+		w.wantOldReplicasToKeepAndEnd(t, "alpha", hold, readOnly)
+	})
+}
+
+// wantOldReplicasToKeepAndEnd runs the statements with which the first release freezes, disables and enables a tool.
+func (w *world) wantOldReplicasToKeepAndEnd(t *testing.T, workspace, id string, terms tool.Terms) {
+	t.Helper()
+	composed := harness.Ask(t, w.Worker(workspace).Attempts.ComposeAttempt, &policyv1.ComposeAttemptRequest{Workspace: workspace})
+	a := &harness.Attempt{ID: composed.GetAttempt().GetId(), Workspace: workspace, Worker: w.Worker(workspace)}
+	w.sql(t, "INSERT INTO policy.manifests VALUES ($1, '[]')", a.ID)
+	w.sql(t, `INSERT INTO policy.manifest_tools SELECT $1, t.tool_id, t.kind, t.host, t.installation_id, t.version_digest,
+		t.definition_digest, t.policy_version FROM policy.tools t WHERE t.workspace = $2 AND t.tool_id = $3`, a.ID, workspace, id)
+	w.sql(t, "UPDATE policy.attempts SET manifest_digest = id WHERE id = $1", a.ID)
+	if frozen := a.Restart(t).Manifest.GetTools(); len(frozen) != 1 || tool.TermsOf(frozen[0]) != terms {
+		t.Fatalf("an old replica froze %v, want %+v", frozen, terms)
+	}
+
+	const theTool = ", policy_version = policy_version + 1 WHERE workspace = $1 AND tool_id = $2"
+	w.sql(t, "UPDATE policy.tools SET enabled = false"+theTool, workspace, id)
+	w.sql(t, "UPDATE policy.tools SET enabled = true, kind = $3"+theTool, workspace, id, string(tool.KindOfID(id)))
+	w.wantTerms(t, workspace, id, tool.Terms{})
+}
