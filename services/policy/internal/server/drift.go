@@ -8,6 +8,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/authority"
 )
 
 // ReportDrift implements DispatchService.
@@ -16,8 +17,11 @@ func (s *Server) ReportDrift(ctx context.Context, req *policyv1.ReportDriftReque
 	if err != nil {
 		return nil, err
 	}
-	req.Detail = tool.Storable(req.GetDetail(), maxDriftDetail)
-	return &policyv1.ReportDriftResponse{}, s.Authority.ReportDrift(ctx, actor, req)
+	d := authority.Drift{
+		Workspace: req.GetWorkspace(), ToolID: req.GetToolId(),
+		Kind: plainName(req.GetKind(), driftKindPrefix), Detail: tool.Storable(req.GetDetail(), maxDriftDetail),
+	}
+	return &policyv1.ReportDriftResponse{}, s.Authority.RecordDrift(ctx, actor, req.GetDefinitionDigest(), d)
 }
 
 // RecordDiscovery implements DispatchService.

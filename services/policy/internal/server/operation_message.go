@@ -1,8 +1,6 @@
 package server
 
 import (
-	"strings"
-
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -14,10 +12,7 @@ const operationStatePrefix = "OPERATION_STATE_"
 
 // operationStateOf returns the ledger's name for a state of the API.
 func operationStateOf(s corev1.OperationState) rule.State {
-	if s == corev1.OperationState_OPERATION_STATE_UNSPECIFIED {
-		return rule.Unrecorded
-	}
-	return rule.State(strings.TrimPrefix(s.String(), operationStatePrefix))
+	return rule.State(plainName(s, operationStatePrefix))
 }
 
 // operationMessage returns a record as the API shows it, and nil for nil.
