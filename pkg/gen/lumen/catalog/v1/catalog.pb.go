@@ -464,9 +464,11 @@ type OpenAPIHeader struct {
 	// "bounded", the default, or "extended".
 	Profile string `protobuf:"bytes,3,opt,name=profile,proto3" json:"profile,omitempty"`
 	// The server, where the document's is missing or relative.
-	ServerUrl     string `protobuf:"bytes,4,opt,name=server_url,json=serverUrl,proto3" json:"server_url,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ServerUrl string `protobuf:"bytes,4,opt,name=server_url,json=serverUrl,proto3" json:"server_url,omitempty"`
+	// Keep the operations at private hosts, which only a connection with networks can call.
+	PrivateServers bool `protobuf:"varint,5,opt,name=private_servers,json=privateServers,proto3" json:"private_servers,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *OpenAPIHeader) Reset() {
@@ -525,6 +527,13 @@ func (x *OpenAPIHeader) GetServerUrl() string {
 		return x.ServerUrl
 	}
 	return ""
+}
+
+func (x *OpenAPIHeader) GetPrivateServers() bool {
+	if x != nil {
+		return x.PrivateServers
+	}
+	return false
 }
 
 // ImportOpenAPIResponse holds the receipt.
@@ -1639,13 +1648,14 @@ const file_lumen_catalog_v1_catalog_proto_rawDesc = "" +
 	"\x14ImportOpenAPIRequest\x129\n" +
 	"\x06header\x18\x01 \x01(\v2\x1f.lumen.catalog.v1.OpenAPIHeaderH\x00R\x06header\x12'\n" +
 	"\x0edocument_chunk\x18\x02 \x01(\fH\x00R\rdocumentChunkB\x06\n" +
-	"\x04part\"\xa3\x01\n" +
+	"\x04part\"\xcc\x01\n" +
 	"\rOpenAPIHeader\x120\n" +
 	"\x06source\x18\x01 \x01(\v2\x18.lumen.catalog.v1.SourceR\x06source\x12'\n" +
 	"\x0fdocument_digest\x18\x02 \x01(\tR\x0edocumentDigest\x12\x18\n" +
 	"\aprofile\x18\x03 \x01(\tR\aprofile\x12\x1d\n" +
 	"\n" +
-	"server_url\x18\x04 \x01(\tR\tserverUrl\"L\n" +
+	"server_url\x18\x04 \x01(\tR\tserverUrl\x12'\n" +
+	"\x0fprivate_servers\x18\x05 \x01(\bR\x0eprivateServers\"L\n" +
 	"\x15ImportOpenAPIResponse\x123\n" +
 	"\areceipt\x18\x01 \x01(\v2\x19.lumen.catalog.v1.ReceiptR\areceipt\"\x85\x04\n" +
 	"\aReceipt\x12\x1c\n" +
