@@ -43,9 +43,6 @@ func (l *Link) Reserve() error {
 	return err
 }
 
-// Admit is Reserve.
-func (l *Link) Admit() error { return l.Reserve() }
-
 // Warm takes a place and an open connection, if both are free.
 func (l *Link) Warm() bool {
 	if l.Reserve() == nil && l.conn == nil {

@@ -25,12 +25,11 @@ func Unsent(err error) bool {
 
 // Unanswered returns the outcome of a call that got no usable answer.
 func Unanswered(err error) dispatch.Outcome {
-	why := *fault.From(err)
+	why := fault.From(err)
 	if Unsent(err) {
 		return dispatch.NotSent(why.Message)
 	}
-	why.Message += "; the call may have taken effect and is not sent again, so find out and have a reviewer resolve it"
-	return dispatch.Ambiguous(&why)
+	return dispatch.Ambiguous(why)
 }
 
 // StatusFault explains a status other than success. No header is quoted: a
