@@ -36,7 +36,9 @@ func (c *Client) Context(t testing.TB) string {
 	}
 	entry := map[string]any{"cert": c.Files.Cert, "key": c.Files.Key, "bundle": c.Files.Bundle, "workspace": c.Workspace}
 	for _, service := range localstack.Services() {
-		entry[string(service)] = map[string]string{"address": s.Peer(service).Address}
+		if !service.Optional() || len(s.Replicas(service)) > 0 {
+			entry[string(service)] = map[string]string{"address": s.Peer(service).Address}
+		}
 	}
 	s.contexts[name] = entry
 	text, err := yaml.Dump(map[string]any{"contexts": s.contexts})

@@ -115,6 +115,12 @@ func (s *Stack) EditAccess(t testing.TB, edit func([]Grant) []Grant) {
 	check(t, s.Identities.EditAccess(edit))
 }
 
+// EditPeople is EditAccess for the file's people.
+func (s *Stack) EditPeople(t testing.TB, edit func([]access.Grant) []access.Grant) {
+	t.Helper()
+	check(t, s.Identities.EditPeople(edit))
+}
+
 // Reissue gives an identity a new key and certificate in the same files.
 // Identities.Reissue also takes another CA or validity.
 func (s *Stack) Reissue(t testing.TB, id string) {

@@ -11,8 +11,8 @@ import (
 	"github.com/lumen/lumen/internal/dev/localstack"
 )
 
-// Process is one replica. From the embedded one come Name, Address, AdminURL
-// and LogFile, which a restart keeps.
+// Process is one replica. From the embedded one come Name, Address, AdminURL,
+// WebURL and LogFile, which a restart keeps.
 type Process struct {
 	*localstack.Replica
 	stack *Stack

@@ -21,7 +21,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/pki"
 )
 
-// Service is one of Lumen's four.
+// Service is one of Lumen's seven.
 type Service = localstack.Service
 
 // Grant is one entry of the access file.
@@ -33,6 +33,9 @@ const (
 	Policy  = localstack.Policy
 	Egress  = localstack.Egress
 	GitHub  = localstack.GitHub
+	APIs    = localstack.APIs
+	Gateway = localstack.Gateway
+	Console = localstack.Console
 )
 
 // Repository is in the GitHub allowlist, for every workspace.
@@ -48,10 +51,12 @@ type Options struct {
 	Workspaces []string
 	// Grants are further entries of the access file.
 	Grants []Grant
+	// People are those who may sign in to the console.
+	People []access.Grant
 	// Flags and Env (NAME=value) override the harness's own.
 	Flags, Env map[Service][]string
 
-	// Upstreams each get a development route.
+	// Upstreams each get a development route, at egress and at apis.
 	Upstreams []*Upstream
 	// Routes are further ones, from a host name to 127.0.0.1:PORT, for servers
 	// that present WebCertificate.
@@ -99,9 +104,17 @@ func Start(t testing.TB, o Options) *Stack {
 	s := &Stack{Dir: t.TempDir(), Workspaces: o.Workspaces, clients: map[string]*Client{}, contexts: map[string]map[string]any{}}
 	s.Postgres = s.openPostgres(t, o.OwnPostgres)
 
+	routes := s.routeFlags(t, o)
 	config := localstack.Config{
 		Dir: s.Dir, Postgres: s.Postgres, Grants: slices.Concat(usualGrants(o.Workspaces), o.Grants),
-		Replicas: map[Service]int{}, Flags: map[Service][]string{Egress: s.egressFlags(t, o)}, Env: o.Env, Link: o.Link,
+		People: o.People, Replicas: map[Service]int{}, Env: o.Env, Link: o.Link,
+		Flags: map[Service][]string{Egress: slices.Concat(routes, s.egressFlags(t, o)), APIs: routes},
+	}
+	// So that a test can play an optional service with AsService.
+	for _, service := range localstack.Services() {
+		if service.Optional() && !slices.Contains(o.Services, service) {
+			config.Grants = append(config.Grants, service.Entry(service.ID()))
+		}
 	}
 	if slices.Contains(o.Services, GitHub) {
 		config.Flags[GitHub] = s.githubFlags(t, o.GitHubSim)
@@ -132,7 +145,7 @@ func (s *Stack) openPostgres(t testing.TB, own bool) *postgres.Server {
 	return server
 }
 
-func (s *Stack) egressFlags(t testing.TB, o Options) []string {
+func (s *Stack) routeFlags(t testing.TB, o Options) []string {
 	// With one route, even one that leads nowhere, egress looks up no name.
 	nowhere := must(child.ReservePort(0))
 	t.Cleanup(nowhere.Release)
@@ -146,11 +159,16 @@ func (s *Stack) egressFlags(t testing.TB, o Options) []string {
 	for host, address := range routes {
 		flags = append(flags, "--dev-route", host+"="+address)
 	}
-	if o.AllowedHosts != nil {
-		s.EgressConfig = s.write(t, "egress.yaml", must(yaml.Dump(map[string]map[string][]string{"protocol_adapters": {"allowed_hosts": o.AllowedHosts}})))
-		flags = append(flags, "--config-file", s.EgressConfig)
-	}
 	return flags
+}
+
+func (s *Stack) egressFlags(t testing.TB, o Options) []string {
+	if o.AllowedHosts == nil {
+		return nil
+	}
+	config := map[string]map[string][]string{"protocol_adapters": {"allowed_hosts": o.AllowedHosts}}
+	s.EgressConfig = s.write(t, "egress.yaml", must(yaml.Dump(config)))
+	return []string{"--config-file", s.EgressConfig}
 }
 
 func (s *Stack) githubFlags(t testing.TB, sim *githubsim.Server) []string {

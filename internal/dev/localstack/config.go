@@ -14,7 +14,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/access"
 )
 
-// Service is one of Lumen's four.
+// Service is one of Lumen's seven.
 type Service string
 
 // The services.
@@ -23,17 +23,51 @@ const (
 	Policy  Service = "policy"
 	Egress  Service = "egress"
 	GitHub  Service = "github"
+	APIs    Service = "apis"
+	Gateway Service = "gateway"
+	Console Service = "console"
 )
 
-// Services returns all four, each after the one that it calls.
-func Services() []Service { return []Service{Catalog, Policy, Egress, GitHub} }
+// Services returns all seven, each after those that it calls.
+func Services() []Service { return []Service{Catalog, Policy, Egress, GitHub, APIs, Gateway, Console} }
 
 // Binary returns the name of the service's program.
 func (s Service) Binary() string { return "lumen-" + string(s) }
 
-// calls returns the service that s depends on, or "".
-func (s Service) calls() Service {
-	return map[Service]Service{Policy: Catalog, Egress: Policy, GitHub: Policy}[s]
+// Optional reports whether a deployment can do without the service.
+func (s Service) Optional() bool { return access.Role(s).IsOptional() }
+
+// Entry returns the service's entry in an access file, with every workspace.
+func (s Service) Entry(id string) access.Entry {
+	entry := access.Entry{ID: id, Role: access.Role(s)}
+	if s == Gateway {
+		entry.Workspaces = []string{"*"}
+	}
+	return entry
+}
+
+// needs returns the service that starts before s, or "".
+func (s Service) needs() Service {
+	switch s {
+	case Catalog:
+		return ""
+	case Policy:
+		return Catalog
+	}
+	return Policy
+}
+
+// calls returns the services whose addresses s is always given, and those that it is given if they run.
+func (s Service) calls() (always, ifRunning []Service) {
+	switch s {
+	case Catalog:
+		return nil, nil
+	case Gateway:
+		return []Service{Policy, Catalog}, []Service{Egress, GitHub, APIs}
+	case Console:
+		return []Service{Policy, Catalog}, []Service{GitHub, APIs}
+	}
+	return []Service{s.needs()}, nil
 }
 
 // role returns the database role of a service that has one, or "".
@@ -51,8 +85,10 @@ type Config struct {
 	Postgres *postgres.Server
 	// Replicas says how many processes each service has. One that is left out has none.
 	Replicas map[Service]int
-	// Grants are the people and workers of the access file.
+	// Grants are further identities of the access file, which lists an optional service only if it runs.
 	Grants []access.Entry
+	// People are those who may sign in to the console.
+	People []access.Grant
 	// Flags and Env are added last, so they override the stack's own.
 	Flags, Env map[Service][]string
 	// UsualPorts prefers the services' default ports, where they are free.
@@ -88,7 +124,7 @@ func (c *Config) program(service Service) (string, error) {
 		path, err = exec.LookPath(service.Binary())
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return "", fmt.Errorf("%s is neither in %s nor on PATH; install all five programs together, as `make build` and `go install github.com/lumen/lumen/cmd/...` do",
+		return "", fmt.Errorf("%s is neither in %s nor on PATH; install all the programs together, as `make build` and `go install github.com/lumen/lumen/cmd/...` do",
 			service.Binary(), filepath.Dir(self))
 	}
 	return path, err

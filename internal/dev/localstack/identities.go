@@ -36,12 +36,13 @@ type Identities struct {
 
 	dir    string
 	mu     sync.Mutex
-	grants []access.Entry
+	access access.Document
 	issued map[string]bool
 }
 
 // openIdentities keeps the CA of an earlier start, so that its clients go on working.
-func openIdentities(dir string, people []access.Entry) (*Identities, error) {
+func openIdentities(config Config) (*Identities, error) {
+	dir := config.Dir
 	i := &Identities{dir: filepath.Join(dir, "certs"), Access: filepath.Join(dir, "access.yaml"), issued: map[string]bool{}}
 	i.Bundle = filepath.Join(i.dir, "bundle.pem")
 	certFile, keyFile := filepath.Join(dir, "ca", "ca.crt"), filepath.Join(dir, "ca", "ca.key")
@@ -57,19 +58,31 @@ func openIdentities(dir string, people []access.Entry) (*Identities, error) {
 	if err := pki.Replace(i.Bundle, i.CA.CertPEM(), 0o644); err != nil {
 		return nil, err
 	}
-	var grants []access.Entry
-	for _, service := range Services() {
-		grants = append(grants, access.Entry{ID: service.ID(), Role: access.Role(service)})
-	}
-	return i, i.EditAccess(func([]access.Entry) []access.Entry { return append(grants, people...) })
+	return i, i.edit(func(d *access.Document) {
+		for _, service := range Services() {
+			if !service.Optional() || config.Replicas[service] > 0 {
+				d.Identities = append(d.Identities, service.Entry(service.ID()))
+			}
+		}
+		d.Identities, d.People = append(d.Identities, config.Grants...), config.People
+	})
 }
 
-// EditAccess rewrites the access file. Running services notice by themselves.
+// EditAccess rewrites the identities of the access file. Running services notice by themselves.
 func (i *Identities) EditAccess(edit func([]access.Entry) []access.Entry) error {
+	return i.edit(func(d *access.Document) { d.Identities = edit(slices.Clone(d.Identities)) })
+}
+
+// EditPeople is EditAccess for the file's people.
+func (i *Identities) EditPeople(edit func([]access.Grant) []access.Grant) error {
+	return i.edit(func(d *access.Document) { d.People = edit(slices.Clone(d.People)) })
+}
+
+func (i *Identities) edit(change func(*access.Document)) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.grants = edit(slices.Clone(i.grants))
-	text, err := yaml.Dump(access.Document{Identities: i.grants})
+	change(&i.access)
+	text, err := yaml.Dump(i.access)
 	if err != nil {
 		return err
 	}

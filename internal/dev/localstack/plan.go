@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,23 +17,19 @@ import (
 // The catalog's default ports; those of the other services follow them.
 const usualPort, usualAdminPort = 7401, 9401
 
-// plan decides the ports, flags and environment of a service's replicas.
-func (s *Stack) plan(service Service, order int) error {
+// webPort is the second port of the gateway or the console.
+type webPort struct {
+	flag, path string
+	usual      int
+}
+
+var webPorts = map[Service]webPort{Gateway: {"--mcp-listen", "/mcp", 7411}, Console: {"--web-listen", "", 7480}}
+
+// place decides the ports of a service's replicas.
+func (s *Stack) place(service Service, order int) error {
 	if s.config.Replicas[service] == 0 {
 		address, err := s.reserve(0)
 		s.addresses[service] = []string{address}
-		return err
-	}
-	program, err := s.config.program(service)
-	if err != nil {
-		return err
-	}
-	args, err := s.flags(service)
-	if err != nil {
-		return err
-	}
-	env, err := s.environment(service)
-	if err != nil {
 		return err
 	}
 	for i := range s.config.Replicas[service] {
@@ -45,13 +42,41 @@ func (s *Stack) plan(service Service, order int) error {
 			return err
 		}
 		name := fmt.Sprintf("%s-%d", service, i)
-		s.addresses[service] = append(s.addresses[service], address)
-		s.replicas[service] = append(s.replicas[service], &Replica{
+		r := &Replica{
 			Service: service, Name: name, Address: address, AdminURL: "http://" + admin, LogFile: s.logFile(name),
-			program: program, env: env, args: slices.Concat([]string{"--listen", address, "--admin-listen", admin}, args),
-		})
+			args: []string{"--listen", address, "--admin-listen", admin},
+		}
+		if port, ok := webPorts[service]; ok {
+			web, err := s.reserve(port.usual)
+			if err != nil {
+				return err
+			}
+			r.WebURL, r.args = "http://"+web+port.path, append(r.args, port.flag, web)
+		}
+		s.addresses[service] = append(s.addresses[service], address)
+		s.replicas[service] = append(s.replicas[service], r)
 	}
 	return nil
+}
+
+// plan decides the program, flags and environment of a service's replicas, once all have their ports.
+func (s *Stack) plan(service Service) error {
+	if len(s.replicas[service]) == 0 {
+		return nil
+	}
+	program, err := s.config.program(service)
+	if err != nil {
+		return err
+	}
+	args, err := s.flags(service)
+	if err != nil {
+		return err
+	}
+	env, err := s.environment(service)
+	for _, r := range s.replicas[service] {
+		r.program, r.env, r.args = program, env, append(r.args, args...)
+	}
+	return err
 }
 
 func (s *Stack) reserve(usual int) (string, error) {
@@ -72,7 +97,9 @@ func (s *Stack) flags(service Service) ([]string, error) {
 		return nil, err
 	}
 	args := []string{"--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle, "--access-file", s.Identities.Access}
-	if callee := service.calls(); callee != "" {
+	callees, ifRunning := service.calls()
+	callees = append(callees, slices.DeleteFunc(ifRunning, func(c Service) bool { return len(s.replicas[c]) == 0 })...)
+	for _, callee := range callees {
 		addresses := slices.Clone(s.addresses[callee])
 		for i := range addresses {
 			if addresses[i], err = s.link(service, callee, addresses[i]); err != nil {
@@ -81,7 +108,15 @@ func (s *Stack) flags(service Service) ([]string, error) {
 		}
 		args = append(args, "--"+string(callee), strings.Join(addresses, ","))
 	}
-	return append(args, s.config.Flags[service]...), nil
+	switch {
+	case service == Policy && len(s.replicas[Gateway]) > 0:
+		args = append(args, "--gateway-url", s.replicas[Gateway][0].WebURL)
+	case service == Console:
+		key := filepath.Join(s.config.Dir, "console-session.key")
+		_, err = keptSecret(key)
+		args = append(args, "--url", s.replicas[Console][0].WebURL, "--session-key-file", key)
+	}
+	return append(args, s.config.Flags[service]...), err
 }
 
 // environment carries the database URL, whose password ps would show in a flag.

@@ -27,7 +27,9 @@ type Replica struct {
 	Address string
 	// AdminURL serves /metrics, /livez and /readyz.
 	AdminURL string
-	LogFile  string
+	// WebURL is where a gateway serves MCP, or a console its pages.
+	WebURL  string
+	LogFile string
 
 	program   string
 	args, env []string

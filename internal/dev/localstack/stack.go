@@ -2,6 +2,7 @@ package localstack
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -48,18 +49,23 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if err := os.MkdirAll(filepath.Join(s.config.Dir, "logs"), 0o700); err != nil {
 		return err
 	}
-	if s.Identities, err = openIdentities(s.config.Dir, s.config.Grants); err != nil {
+	if s.Identities, err = openIdentities(s.config); err != nil {
 		return err
 	}
-	secret, err := databaseSecret(filepath.Join(s.config.Dir, SecretFile))
+	secret, err := keptSecret(filepath.Join(s.config.Dir, SecretFile))
 	if err != nil {
 		return err
 	}
-	if s.Database, err = s.config.Postgres.Database(ctx, secret); err != nil {
+	if s.Database, err = s.config.Postgres.Database(ctx, postgres.Secret(secret)); err != nil {
 		return err
 	}
 	for i, service := range Services() {
-		if err := s.plan(service, i); err != nil {
+		if err := s.place(service, i); err != nil {
+			return err
+		}
+	}
+	for _, service := range Services() {
+		if err := s.plan(service); err != nil {
 			return err
 		}
 	}
@@ -69,13 +75,14 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	return s.WaitReady(ctx)
 }
 
-func databaseSecret(file string) (postgres.Secret, error) {
+// keptSecret returns a file's random text, which it makes the first time.
+func keptSecret(file string) (string, error) {
 	text, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		secret := postgres.NewSecret()
+		secret := rand.Text() + rand.Text()
 		return secret, pki.Replace(file, []byte(secret), 0o600)
 	}
-	return postgres.Secret(text), err
+	return string(text), err
 }
 
 // launch migrates side by side. Each service then starts once the one that it
@@ -85,7 +92,7 @@ func (s *Stack) launch(ctx context.Context) error {
 	live := map[Service]chan struct{}{"": make(chan struct{})}
 	close(live[""])
 	for _, service := range Services() {
-		turn, done := live[service.calls()], make(chan struct{})
+		turn, done := live[service.needs()], make(chan struct{})
 		live[service] = done
 		group.Go(func() error {
 			if err := s.migrate(ctx, service); err != nil {
@@ -117,7 +124,7 @@ func (s *Stack) launch(ctx context.Context) error {
 func (s *Stack) WaitReady(ctx context.Context) error {
 	for _, service := range Services() {
 		for _, r := range s.replicas[service] {
-			if r.Process().Running() && s.runs(service.calls()) {
+			if r.Process().Running() && s.runs(service.needs()) {
 				if err := r.WaitReady(ctx); err != nil {
 					return err
 				}
@@ -128,7 +135,7 @@ func (s *Stack) WaitReady(ctx context.Context) error {
 }
 
 func (s *Stack) runs(service Service) bool {
-	return service == "" || s.runs(service.calls()) &&
+	return service == "" || s.runs(service.needs()) &&
 		slices.ContainsFunc(s.replicas[service], func(r *Replica) bool { return r.Process().Running() })
 }
 
@@ -152,7 +159,7 @@ func (s *Stack) Peer(service Service) identity.Peer {
 // Stop drains the services, callers first, so that calls in flight are recorded.
 func (s *Stack) Stop() error {
 	var errs []error
-	for _, tier := range [][]Service{{Egress, GitHub}, {Policy, Catalog}} {
+	for _, tier := range [][]Service{{Gateway, Console}, {Egress, GitHub, APIs}, {Policy, Catalog}} {
 		var group errgroup.Group
 		for _, r := range s.Replicas(tier...) {
 			group.Go(r.Stop)

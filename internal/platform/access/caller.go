@@ -1,4 +1,4 @@
-// Package access says who a SPIFFE ID is to Lumen: its role and workspaces,
+// Package access says who a SPIFFE ID or a person is to Lumen: their role and workspaces,
 // from the access file, and which RPCs that role may call.
 package access
 
@@ -23,24 +23,37 @@ const (
 	Policy   Role = "policy"
 	Egress   Role = "egress"
 	GitHub   Role = "github"
+	APIs     Role = "apis"
+	Gateway  Role = "gateway"
+	Console  Role = "console"
 )
 
 // Roles returns every role.
 func Roles() []Role {
-	return []Role{Operator, Reviewer, Auditor, Worker, Catalog, Policy, Egress, GitHub}
+	return []Role{Operator, Reviewer, Auditor, Worker, Catalog, Policy, Egress, GitHub, APIs, Gateway, Console}
 }
 
 // IsService reports whether r is the role of one of Lumen's own services.
-func (r Role) IsService() bool { return r == Catalog || r == Policy || r == Egress || r == GitHub }
+func (r Role) IsService() bool {
+	return r == Catalog || r == Policy || r == Egress || r == GitHub || r.IsOptional()
+}
+
+// IsOptional reports whether r is the role of a service that a deployment can do without.
+func (r Role) IsOptional() bool { return r == APIs || r == Gateway || r == Console }
+
+// IsPerson reports whether r is a role for people.
+func (r Role) IsPerson() bool { return r == Operator || r == Reviewer || r == Auditor }
 
 // Workspace is the name of a workspace that the caller was found to have.
 type Workspace string
 
-// Caller is an identity in the access file. The zero Caller has no workspace
-// and may call nothing.
+// Caller is an identity in the access file, or a person for whom the console
+// acts in one RPC. The zero Caller has no workspace and may call nothing.
 type Caller struct {
 	ID   string
 	Role Role
+	// Via is the ID of the console that passed the request on, or empty.
+	Via string
 
 	all   bool
 	own   []string // sorted

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spiffe/go-spiffe/v2/spiffeid"
 	"go.yaml.in/yaml/v4"
@@ -13,10 +14,17 @@ import (
 	"github.com/lumen/lumen/pkg/digest"
 )
 
-// everyWorkspace is an auditor's whole list, in place of names.
+// Format counts the changes that make an earlier release refuse an access file.
+// Format 2 added people, and the roles of the optional services.
+const Format = 2
+
+// everyWorkspace is an auditor's or a gateway's whole list, in place of names.
 const everyWorkspace = "*"
 
 var workspaceName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,62}$`)
+
+// IsName reports whether a workspace, or anything that is named like one, may have this name.
+func IsName(name string) bool { return workspaceName.MatchString(name) }
 
 // Entry is one identity, as the access file writes it.
 type Entry struct {
@@ -27,12 +35,15 @@ type Entry struct {
 
 // Document is the access file's YAML.
 type Document struct {
-	Identities []Entry `yaml:"identities"`
+	Identities []Entry `yaml:"identities" json:"identities"`
+	People     []Grant `yaml:"people,omitempty" json:"people"`
 }
 
 // File is a valid access file. It never changes.
 type File struct {
 	entries    map[string]Entry
+	people     []Grant // sorted
+	granted    map[subject][]Grant
 	workspaces []string
 	digest     string
 }
@@ -41,28 +52,40 @@ type File struct {
 func Parse(data []byte) (*File, error) {
 	var documents []Document
 	if err := yaml.Load(data, &documents, yaml.WithKnownFields(), yaml.WithAllDocuments()); err != nil {
-		return nil, fmt.Errorf("%w; an access file is a list of identities, each with id, role and workspaces", err)
+		return nil, fmt.Errorf("%w; an access file lists identities, each with id, role and workspaces, "+
+			"and may list people, each with email or group, role and workspaces", err)
 	}
-	documents = slices.DeleteFunc(documents, func(d Document) bool { return len(d.Identities) == 0 })
-	if len(documents) == 0 {
-		return nil, errors.New(`it names nobody; list each id, role and workspaces under "identities"`)
-	}
+	documents = slices.DeleteFunc(documents, func(d Document) bool { return len(d.Identities)+len(d.People) == 0 })
 	if len(documents) > 1 {
 		return nil, errors.New(`it holds several YAML documents; put all identities in one list`)
 	}
-	f := &File{entries: map[string]Entry{}}
+	if len(documents) == 0 || len(documents[0].Identities) == 0 {
+		return nil, errors.New(`it names nobody; list each id, role and workspaces under "identities"`)
+	}
+	f := &File{entries: map[string]Entry{}, granted: map[subject][]Grant{}}
 	for i, entry := range documents[0].Identities {
 		if err := f.add(entry); err != nil {
 			return nil, fmt.Errorf("identity %d (%.200q): %w", i+1, entry.ID, err)
 		}
 	}
-	f.workspaces = sortedSet(f.workspaces)
-	sum, err := digest.Of("lumen.access.v1", f.Entries())
+	if err := f.addPeople(documents[0].People); err != nil {
+		return nil, err
+	}
+	f.workspaces = slices.DeleteFunc(sortedSet(f.workspaces), func(name string) bool { return name == everyWorkspace })
+	sum, err := f.sum()
 	if err != nil {
 		return nil, err
 	}
 	f.digest = sum.String()
 	return f, nil
+}
+
+// sum gives a file without people the digest that every release gives it.
+func (f *File) sum() (digest.Digest, error) {
+	if len(f.people) == 0 {
+		return digest.Of("lumen.access.v1", f.Entries())
+	}
+	return digest.Of("lumen.access.v2", Document{Identities: f.Entries(), People: f.people})
 }
 
 func (f *File) add(e Entry) error {
@@ -82,26 +105,26 @@ func (f *File) add(e Entry) error {
 		return err
 	}
 	f.entries[e.ID] = e
-	if !slices.Contains(e.Workspaces, everyWorkspace) {
-		f.workspaces = append(f.workspaces, e.Workspaces...)
-	}
+	f.workspaces = append(f.workspaces, e.Workspaces...)
 	return nil
 }
 
+func (r Role) hasEveryWorkspace() bool { return r == Operator || (r.IsService() && r != Gateway) }
+
 func checkWorkspaces(role Role, names []string) error {
 	switch {
-	case role.IsService() && len(names) > 0:
+	case role.IsService() && role.hasEveryWorkspace() && len(names) > 0:
 		return fmt.Errorf("the %s service serves every workspace; remove its workspaces", role)
-	case len(names) == 0 && !role.IsService() && role != Operator:
+	case len(names) == 0 && !role.hasEveryWorkspace():
 		return fmt.Errorf("the role %s needs workspaces; list at least one", role)
 	case slices.Contains(names, everyWorkspace):
-		if role != Auditor || len(names) > 1 {
-			return errors.New(`only an auditor may have "*", and then nothing beside it; name each workspace`)
+		if (role != Auditor && role != Gateway) || len(names) > 1 {
+			return errors.New(`only an auditor or a gateway may have "*", and then nothing beside it; name each workspace`)
 		}
 		return nil
 	}
 	for _, name := range names {
-		if !workspaceName.MatchString(name) {
+		if !IsName(name) {
 			return fmt.Errorf("%.80q is not a workspace name; use up to 63 of a-z, 0-9, '.', '_' and '-', starting with a letter or digit", name)
 		}
 	}
@@ -117,7 +140,7 @@ func (f *File) Lookup(id string) (Caller, bool) {
 		return Caller{}, false
 	}
 	c := Caller{ID: e.ID, Role: e.Role, known: f.workspaces}
-	c.all = e.Role == Operator || e.Role.IsService() || e.Workspaces[0] == everyWorkspace
+	c.all = e.Role.hasEveryWorkspace() || e.Workspaces[0] == everyWorkspace
 	if !c.all {
 		c.own = e.Workspaces
 	}
@@ -138,3 +161,27 @@ func (f *File) Entries() []Entry {
 
 // Workspaces returns the sorted names of all workspaces. The slice is shared.
 func (f *File) Workspaces() []string { return f.workspaces }
+
+// Format returns the lowest format that can express the file.
+func (f *File) Format() int {
+	if len(f.people) > 0 || slices.ContainsFunc(f.Entries(), func(e Entry) bool { return e.Role.IsOptional() }) {
+		return Format
+	}
+	return 1
+}
+
+// Described returns what the file grants, as text, by identity, e-mail address or group:NAME.
+func (f *File) Described() map[string]string {
+	described := map[string]string{}
+	text := func(role Role, workspaces []string) string {
+		return strings.Join(append([]string{string(role)}, workspaces...), " ")
+	}
+	for id, e := range f.entries {
+		described[id] = text(e.Role, e.Workspaces)
+	}
+	for _, g := range f.people {
+		name := g.subject().String()
+		described[name] = strings.TrimPrefix(described[name]+"; "+text(g.Role, g.Workspaces), "; ")
+	}
+	return described
+}

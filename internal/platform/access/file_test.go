@@ -185,6 +185,7 @@ func TestAChangeIsAnnouncedOnceWithWhatDiffers(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Add([]byte("identities: [&a {id: 'spiffe://a/b', role: worker, workspaces: [w]}, {<<: *a, id: 'spiffe://a/c'}]"))
+	f.Add([]byte(sample + people))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := access.Parse(data)
 		if err != nil {
@@ -195,7 +196,7 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("%v gives %v, %t", entry, caller, ok)
 			}
 		}
-		text, _ := yaml.Marshal(access.Document{Identities: file.Entries()})
+		text, _ := yaml.Marshal(access.Document{Identities: file.Entries(), People: file.People()})
 		if again := parse(t, string(text)); again.Digest() != file.Digest() {
 			t.Fatalf("written again as %q, it grants something else", text)
 		}

@@ -14,7 +14,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/lumen/lumen/internal/platform/fault"
-	"github.com/lumen/lumen/internal/platform/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
@@ -28,7 +27,7 @@ func (m errorMapper) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 		defer m.conclude(ctx, c, &err)
 		// A caller could hold a request's body back until its access is gone.
 		if refusal := m.s.review(c, time.Now()); refusal != nil {
-			return nil, refusal.With(identity.Unstarted, "true")
+			return nil, unstarted(refusal)
 		}
 		return next(ctx, request)
 	}
@@ -51,6 +50,8 @@ func (m errorMapper) conclude(ctx context.Context, c *call, err *error) {
 		*err = fault.From(fmt.Errorf("panic: %v\n%s", value, debug.Stack()))
 	} else if revoked, ok := errors.AsType[*fault.Error](context.Cause(ctx)); ok {
 		*err = revoked
+	} else if c.unread != nil {
+		*err = c.unread
 	}
 	if *err == nil {
 		c.outcome = outcomeOK

@@ -118,6 +118,7 @@ func (f *fixture) start(unary func(context.Context) error) *fixture {
 	h := &handlers{unary: unary}
 	f.Handle(policyv1connect.NewDispatchServiceHandler(h, f.Options()...))
 	f.Handle(policyv1connect.NewAttemptServiceHandler(h, f.Options()...))
+	f.Handle(policyv1connect.NewSwitchServiceHandler(policyv1connect.UnimplementedSwitchServiceHandler{}, f.Options()...))
 	var ctx context.Context
 	ctx, f.stop = context.WithCancel(f.t.Context())
 	go func() {

@@ -11,8 +11,8 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
-	"github.com/lumen/lumen/internal/platform/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
@@ -20,7 +20,11 @@ import (
 type call struct {
 	route  *route
 	conn   *connection
+	person []string // the values of personHeader
 	caller access.Caller
+	memory *budget.Account
+	// unread is why the body was not read to its end, if for want of memory.
+	unread *fault.Error
 	// file is the latest under which caller's access was found intact.
 	file    atomic.Pointer[access.File]
 	leaving chan struct{}
@@ -31,26 +35,35 @@ type call struct {
 
 type callKey struct{}
 
-// serveRPC decides on a request from its connection and path alone, before
+var personHeader = http.CanonicalHeaderKey(access.PersonKey)
+
+// serveRPC decides on a request from its connection, path and headers, before
 // any of its body is read.
 func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	conn := connectionOf(r)
 	route := s.routes[r.URL.Path]
 	file := s.Access.File()
-	caller, refusal := s.authorize(conn, route, file, start)
+	person := r.Header[personHeader]
+	caller, refusal := s.authorize(conn, person, route, file, start)
 	if conn.dueForRenewal(start) {
 		// Over HTTP/2 this is a graceful GOAWAY.
 		w.Header().Set("Connection", "close")
+	}
+	var memory *budget.Account
+	if refusal == nil {
+		memory, refusal = s.reserve(caller, route)
 	}
 	if refusal != nil {
 		s.refuse(w, r, route, caller, refusal)
 		return
 	}
+	defer memory.Close()
 
-	c := &call{route: route, conn: conn, caller: caller, outcome: fault.Name(corev1.Reason_REASON_INVALID_REQUEST)}
+	c := &call{route: route, conn: conn, person: person, caller: caller, memory: memory}
+	c.outcome = fault.Name(corev1.Reason_REASON_INVALID_REQUEST)
 	c.file.Store(file)
-	ctx := access.WithCaller(context.WithValue(r.Context(), callKey{}, c), caller)
+	ctx := budget.With(access.WithCaller(context.WithValue(r.Context(), callKey{}, c), caller), memory)
 	if route.revocable {
 		var done func()
 		ctx, done = s.open.add(ctx, c, w)
@@ -63,11 +76,17 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 	}
 	s.metrics.inFlight.Inc()
 	defer s.metrics.finish(c, start)
-	route.handler.ServeHTTP(w, r.WithContext(ctx))
+	r = r.WithContext(ctx)
+	if memory != nil {
+		r.Body = meter(c, r)
+	}
+	route.handler.ServeHTTP(w, r)
 }
 
-// authorize returns who is on a connection, if they may use a route now.
-func (s *Server) authorize(conn *connection, route *route, file *access.File, now time.Time) (access.Caller, *fault.Error) {
+// authorize returns who is on a connection, or for whom the console acts on it, if they may use a route now.
+func (s *Server) authorize(
+	conn *connection, person []string, route *route, file *access.File, now time.Time,
+) (access.Caller, *fault.Error) {
 	id, err := conn.peer(s.Identity.Bundle(), now)
 	if err != nil {
 		return access.Caller{}, fault.New(corev1.Reason_REASON_UNAVAILABLE,
@@ -79,6 +98,8 @@ func (s *Server) authorize(conn *connection, route *route, file *access.File, no
 		return caller, fault.New(corev1.Reason_REASON_UNKNOWN_IDENTITY, "%s is not in the access file; ask an operator to add it", id)
 	case route == nil:
 		return caller, fault.New(corev1.Reason_REASON_NOT_FOUND, "the %s service has no such RPC; check the address and the client's release", s.service)
+	case len(person) > 0:
+		return file.Delegated(caller, person, "/"+route.name)
 	case !slices.Contains(route.roles, caller.Role):
 		return caller, fault.New(corev1.Reason_REASON_ROLE_DENIED, "%s has the role %s, and %s takes one of %v; use an identity with such a role", id, caller.Role, route.name, route.roles)
 	}
@@ -97,7 +118,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, route *route, ca
 		method = route.name
 	}
 	s.metrics.requests.WithLabelValues(method, fault.Name(refusal.Reason)).Inc()
-	if s.noise.Allow() {
+	if refusal.Reason != corev1.Reason_REASON_BUSY && s.noise.Allow() {
 		s.Log.Warn("call refused", "method", method, "reason", fault.Name(refusal.Reason), "remote", r.RemoteAddr, "detail", refusal.Message)
 	}
 	if s.onRefusal != nil && refusal.Reason == corev1.Reason_REASON_ROLE_DENIED {
@@ -109,7 +130,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, route *route, ca
 	var answer *connect.Error
 	switch refusal.Reason {
 	case corev1.Reason_REASON_UNAVAILABLE:
-		answer = refusal.With(identity.Unstarted, "true").Connect()
+		answer = unstarted(refusal).Connect()
 	case corev1.Reason_REASON_NOT_FOUND:
 		answer = connect.NewError(connect.CodeUnimplemented, errors.New(refusal.Message))
 	default:

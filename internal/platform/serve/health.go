@@ -36,6 +36,22 @@ func (s *Server) Ready(name string, run func(context.Context) error) {
 	s.checks = append(s.checks, check{name: name, run: run, failing: new(atomic.Bool)})
 }
 
+// Problems adds to what fails lumen doctor and leaves the replica ready, such as
+// one broken entry of a file. Each reads "subject: cause; next step".
+func (s *Server) Problems(list func(context.Context) []string) { s.problems = append(s.problems, list) }
+
+// Warnings is Problems for what may be as the operator wants it.
+func (s *Server) Warnings(list func(context.Context) []string) { s.warnings = append(s.warnings, list) }
+
+func gather(ctx context.Context, lists []func(context.Context) []string) (all []string) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	for _, list := range lists {
+		all = append(all, list(ctx)...)
+	}
+	return all
+}
+
 // Healthy returns a check that another service is ready.
 func Healthy(conn *grpc.ClientConn) func(context.Context) error {
 	client := grpc_health_v1.NewHealthClient(conn)

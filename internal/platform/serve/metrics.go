@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/buildinfo"
 	"github.com/lumen/lumen/internal/platform/identity"
 )
@@ -24,7 +25,7 @@ type metrics struct {
 	reloadFailing  *prometheus.GaugeVec
 }
 
-func newMetrics(service string, id *identity.Source) *metrics {
+func newMetrics(service string, id *identity.Source, memory *budget.Budget) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	auto := promauto.With(registry)
@@ -44,6 +45,15 @@ func newMetrics(service string, id *identity.Source) *metrics {
 		}
 		return float64(last)
 	})
+	auto.NewGauge(prometheus.GaugeOpts{
+		Name: "lumen_memory_budget_bytes", Help: "The memory that work in progress may hold.",
+	}).Set(float64(memory.Usage().Limit))
+	auto.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "lumen_memory_budget_used_bytes", Help: "How much of the budget is held.",
+	}, func() float64 { return float64(memory.Usage().Used) })
+	auto.NewCounterFunc(prometheus.CounterOpts{
+		Name: "lumen_memory_budget_refusals_total", Help: "Times that work was refused as BUSY for want of memory.",
+	}, func() float64 { return float64(memory.Usage().Refusals) })
 	return &metrics{
 		registry: registry,
 		requests: auto.NewCounterVec(prometheus.CounterOpts{

@@ -83,7 +83,7 @@ func (s *Server) reviewOpenCalls() {
 // review says why a call that passed the gate may no longer go on, or nil.
 func (s *Server) review(c *call, now time.Time) *fault.Error {
 	file := s.Access.File()
-	caller, refusal := s.authorize(c.conn, c.route, file, now)
+	caller, refusal := s.authorize(c.conn, c.person, c.route, file, now)
 	if refusal != nil || file == c.file.Load() {
 		return refusal
 	}

@@ -3,6 +3,7 @@ package serve
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"connectrpc.com/connect"
@@ -38,6 +39,8 @@ type route struct {
 	revocable bool
 	// endsOnDrain is for streams whose handlers know nothing of Draining.
 	endsOnDrain bool
+	// unmetered is for Exchange, which carries the steps of every workspace. Its handler charges for each.
+	unmetered bool
 
 	succeeded prometheus.Counter
 	duration  prometheus.Observer
@@ -46,7 +49,7 @@ type route struct {
 // Options returns the options that every handler given to Handle must have.
 func (s *Server) Options() []connect.HandlerOption {
 	return []connect.HandlerOption{
-		connect.WithInterceptors(errorMapper{s}),
+		connect.WithInterceptors(errorMapper{s}, memoryCharger{}),
 		connect.WithCompression("gzip", nil, nil),
 		connect.WithConditionalHandlerOptions(func(spec connect.Spec) []connect.HandlerOption {
 			if spec.Procedure == exchangeProcedure {
@@ -72,6 +75,7 @@ func (s *Server) Handle(path string, handler http.Handler) {
 			handler:     handler,
 			revocable:   revocable(name),
 			endsOnDrain: strings.HasPrefix(name, "grpc.reflection."),
+			unmetered:   procedure == exchangeProcedure,
 			succeeded:   s.metrics.requests.WithLabelValues(name, outcomeOK),
 			duration:    s.metrics.duration.WithLabelValues(name),
 		}
@@ -108,6 +112,8 @@ func (w whoAmI) WhoAmI(ctx context.Context, _ *corev1.WhoAmIRequest) (*corev1.Wh
 		Service:        w.s.service,
 		ServiceVersion: buildinfo.Version(),
 		AccessDigest:   w.s.Access.File().Digest(),
-		Problems:       append(w.s.unready(ctx), w.s.staleFiles()...),
+		Problems:       slices.Concat(w.s.unready(ctx), w.s.staleFiles(), gather(ctx, w.s.problems)),
+		Warnings:       gather(ctx, w.s.warnings),
+		AccessFormat:   access.Format,
 	}, nil
 }

@@ -1,4 +1,4 @@
-// Package serve is what the four services share as processes: flags, the
+// Package serve is what the services share as processes: flags, the
 // mutual TLS listener, the check of each caller, errors, probes, metrics,
 // traces, reloading and draining.
 package serve
@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/buildinfo"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/identity"
@@ -33,23 +34,28 @@ type Server struct {
 	Tracer   trace.Tracer
 	Access   *access.Source
 	Identity *identity.Source
+	// Memory and Rate are applied to every RPC. A service applies them itself to work that comes another way.
+	Memory *budget.Budget
+	Rate   *budget.Rate
 
-	service       string
-	drainTimeout  time.Duration
-	profiling     bool
-	listener      net.Listener
+	service      string
+	drainTimeout time.Duration
+	profiling    bool
+	// ports holds the one for RPCs, then any of ListenWeb.
+	ports         []port
 	adminListener net.Listener
 	metrics       *metrics
 	tracing       *tracing // nil when off
 	// noise bounds the log lines that callers can cause.
 	noise *rate.Limiter
 
-	routes   map[string]*route
-	services []string
-	checks   []check
-	files    []*watchedFile
-	open     openCalls
-	draining chan struct{}
+	routes             map[string]*route
+	services           []string
+	checks             []check
+	files              []*watchedFile
+	problems, warnings []func(context.Context) []string
+	open               openCalls
+	draining           chan struct{}
 
 	onRefusal func(context.Context, access.Caller, string, *fault.Error)
 }
@@ -61,6 +67,8 @@ func Open(ctx context.Context, service string, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
+		Memory:       budget.New(int64(config.MemoryBudgetMiB) << 20),
+		Rate:         budget.NewRate(config.RequestsPerSecond),
 		service:      service,
 		drainTimeout: config.DrainTimeout,
 		profiling:    config.Profiling,
@@ -78,7 +86,7 @@ func Open(ctx context.Context, service string, config Config) (*Server, error) {
 	if s.Access, err = access.Load(config.AccessFile); err != nil {
 		return nil, err
 	}
-	s.metrics = newMetrics(service, s.Identity)
+	s.metrics = newMetrics(service, s.Identity, s.Memory)
 	s.Metrics = s.metrics.registry
 	s.Watch("certificate", s.Identity.RefreshCertificate)
 	s.Watch("bundle", s.Identity.RefreshBundle)
@@ -95,10 +103,12 @@ func Open(ctx context.Context, service string, config Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) listen(config Config) (err error) {
-	if s.listener, err = net.Listen("tcp", config.Listen); err != nil {
+func (s *Server) listen(config Config) error {
+	listener, err := net.Listen("tcp", config.Listen)
+	if err != nil {
 		return fmt.Errorf("%w; choose another --listen", err)
 	}
+	s.ports = append(s.ports, port{listener, s.rpcServer()})
 	if s.adminListener, err = net.Listen("tcp", config.AdminListen); err != nil {
 		return fmt.Errorf("%w; choose another --admin-listen", err)
 	}
@@ -106,7 +116,7 @@ func (s *Server) listen(config Config) (err error) {
 }
 
 // Addr returns where RPCs are served.
-func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+func (s *Server) Addr() net.Addr { return s.ports[0].Addr() }
 
 // AdminAddr returns where metrics and probes are served.
 func (s *Server) AdminAddr() net.Addr { return s.adminListener.Addr() }
@@ -125,7 +135,7 @@ func (s *Server) Draining() <-chan struct{} { return s.draining }
 // Serve answers until ctx ends, then lets the calls in flight finish.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.Close()
-	rpc, admin := s.rpcServer(), s.adminServer()
+	admin := s.adminServer()
 	defer admin.Close()
 
 	// Access can still be taken away while calls drain.
@@ -138,8 +148,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	watchers.Go(func() { every(watching, reviewInterval, s.reviewOpenCalls) })
 
-	failed := make(chan error, 2)
-	go func() { failed <- rpc.ServeTLS(s.listener, "", "") }()
+	failed := make(chan error, len(s.ports)+1)
+	for _, p := range s.ports {
+		go func() { failed <- p.serve() }()
+	}
 	go func() { failed <- admin.Serve(s.adminListener) }()
 	s.Log.Info("listening", "address", s.Addr().String(), "admin_address", s.AdminAddr().String(),
 		"id", s.Identity.ID().String(), "version", buildinfo.Version(), "access_digest", s.Access.File().Digest())
@@ -149,61 +161,58 @@ func (s *Server) Serve(ctx context.Context) error {
 	case <-ctx.Done():
 	case err = <-failed:
 	}
-	s.drain(rpc)
+	s.drain()
 	return err
 }
 
-func (s *Server) drain(rpc *http.Server) {
+func (s *Server) drain() {
 	close(s.draining)
 	s.Log.Info("draining")
 	s.reviewOpenCalls()
-	for deadline := time.Now().Add(s.drainTimeout); !shutDown(rpc, min(time.Until(deadline), reviewInterval)); {
-		if time.Now().After(deadline) {
-			s.Log.Warn("calls outlasted --drain-timeout and are cut off", "drain_timeout", s.drainTimeout.String())
-			_ = rpc.Close()
-			break
-		}
+	deadline := time.Now().Add(s.drainTimeout)
+	var stopping sync.WaitGroup
+	for _, p := range s.ports {
+		stopping.Go(func() {
+			for !shutDown(p.server, min(time.Until(deadline), reviewInterval)) {
+				if time.Now().After(deadline) {
+					s.Log.Warn("calls outlasted --drain-timeout and are cut off", "drain_timeout", s.drainTimeout.String())
+					_ = p.server.Close()
+					break
+				}
+			}
+		})
 	}
+	stopping.Wait()
 	s.Log.Info("stopped")
 }
 
 // shutDown reports whether all connections ended in time. It is worth
 // repeating: Shutdown's notice misses a connection that is still in its handshake.
-func shutDown(rpc *http.Server, wait time.Duration) bool {
+func shutDown(server *http.Server, wait time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), wait)
 	defer cancel()
-	return !errors.Is(rpc.Shutdown(ctx), context.DeadlineExceeded)
+	return !errors.Is(server.Shutdown(ctx), context.DeadlineExceeded)
 }
 
 // Close frees the ports and flushes traces. Serve does it on return.
 func (s *Server) Close() {
-	for _, listener := range []net.Listener{s.listener, s.adminListener} {
-		if listener != nil {
-			_ = listener.Close()
-		}
+	for _, p := range s.ports {
+		_ = p.Close()
+	}
+	if s.adminListener != nil {
+		_ = s.adminListener.Close()
 	}
 	s.tracing.stop()
 }
 
 func (s *Server) rpcServer() *http.Server {
-	return &http.Server{
-		Handler:           http.HandlerFunc(s.serveRPC),
-		TLSConfig:         s.Identity.ServerTLS(),
-		ConnContext:       withConnection,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       connectionAge,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          s.transportLog(),
-		HTTP2: &http.HTTP2Config{
-			MaxConcurrentStreams: maxStreams,
-			// net/http takes windows only below 4 MiB.
-			MaxReceiveBufferPerConnection: 4<<20 - 1,
-			MaxReceiveBufferPerStream:     1 << 20,
-			SendPingTimeout:               30 * time.Second,
-			PingTimeout:                   15 * time.Second,
-			WriteByteTimeout:              30 * time.Second,
-		},
-	}
+	server := s.httpServer(http.HandlerFunc(s.serveRPC))
+	server.TLSConfig, server.ConnContext = s.Identity.ServerTLS(), withConnection
+	server.HTTP2.MaxConcurrentStreams = maxStreams
+	// net/http takes windows only below 4 MiB.
+	server.HTTP2.MaxReceiveBufferPerConnection = 4<<20 - 1
+	server.HTTP2.MaxReceiveBufferPerStream = 1 << 20
+	return server
 }
 
 func every(ctx context.Context, interval time.Duration, f func()) {

@@ -1,5 +1,5 @@
 // Package app is what every lumen command shares: the chosen context, clients
-// of the four services, output for people and for programs, and exit codes.
+// of the services, output for people and for programs, and exit codes.
 //
 // Text passed to Printf, Warnf, Fields, Table, Quoted and Next is escaped, so a
 // command prints untrusted text as it is. Only writes straight to Out are not.

@@ -26,7 +26,13 @@ const (
 	Policy  = "policy"
 	Egress  = "egress"
 	GitHub  = "github"
+	APIs    = "apis"
+	Gateway = "gateway"
+	Console = "console"
 )
+
+// Services returns the names of all services.
+func Services() []string { return []string{Catalog, Policy, Egress, GitHub, APIs, Gateway, Console} }
 
 // Config is the contexts file.
 type Config struct {
@@ -46,6 +52,11 @@ type Context struct {
 	Policy    Endpoint `yaml:"policy,omitempty" json:"policy"`
 	Egress    Endpoint `yaml:"egress,omitempty" json:"egress"`
 	GitHub    Endpoint `yaml:"github,omitempty" json:"github"`
+	APIs      Endpoint `yaml:"apis,omitempty" json:"apis"`
+	Gateway   Endpoint `yaml:"gateway,omitempty" json:"gateway"`
+	Console   Endpoint `yaml:"console,omitempty" json:"console"`
+	// AuditKey is the public key under which the audit log is verified.
+	AuditKey string `yaml:"audit_key,omitempty" json:"audit_key"`
 }
 
 // Endpoint is where a service listens and, if not the usual one, its SPIFFE ID.
@@ -59,9 +70,17 @@ func (c Context) Files() identity.Files {
 	return identity.Files{Cert: c.Cert, Key: c.Key, Bundle: c.Bundle}
 }
 
+// Endpoint returns the field that holds the endpoint of one of Services.
+func (c *Context) Endpoint(service string) *Endpoint {
+	return map[string]*Endpoint{
+		Catalog: &c.Catalog, Policy: &c.Policy, Egress: &c.Egress, GitHub: &c.GitHub,
+		APIs: &c.APIs, Gateway: &c.Gateway, Console: &c.Console,
+	}[service]
+}
+
 // Peer returns a service's endpoint. Its address is empty if the context has none.
 func (c Context) Peer(service string) identity.Peer {
-	e := map[string]Endpoint{Catalog: c.Catalog, Policy: c.Policy, Egress: c.Egress, GitHub: c.GitHub}[service]
+	e := c.Endpoint(service)
 	return identity.Peer{Address: e.Address, ID: e.ID}
 }
 

@@ -135,13 +135,13 @@ func remove(a *app.App) *cobra.Command {
 
 // settings returns the fields of a context by the flags that set them.
 func settings(c *app.Context) map[string]*string {
-	return map[string]*string{
-		"cert": &c.Cert, "key": &c.Key, "bundle": &c.Bundle, "workspace": &c.Workspace,
-		"catalog": &c.Catalog.Address, "catalog-id": &c.Catalog.ID,
-		"policy": &c.Policy.Address, "policy-id": &c.Policy.ID,
-		"egress": &c.Egress.Address, "egress-id": &c.Egress.ID,
-		"github": &c.GitHub.Address, "github-id": &c.GitHub.ID,
+	fields := map[string]*string{
+		"cert": &c.Cert, "key": &c.Key, "bundle": &c.Bundle, "workspace": &c.Workspace, "audit-key": &c.AuditKey,
 	}
+	for _, service := range app.Services() {
+		fields[service], fields[service+"-id"] = &c.Endpoint(service).Address, &c.Endpoint(service).ID
+	}
+	return fields
 }
 
 func set(a *app.App) *cobra.Command {
@@ -181,7 +181,8 @@ default workspace. The first context becomes the current one.`,
 	cmd.Flags().String("cert", "", "the PEM `file` of your certificate")
 	cmd.Flags().String("key", "", "the PEM `file` of its private key")
 	cmd.Flags().String("bundle", "", "the PEM `file` of the authorities that sign the services' certificates")
-	for _, service := range []string{app.Catalog, app.Policy, app.Egress, app.GitHub} {
+	cmd.Flags().String("audit-key", "", "the public `key` under which lumen audit verify checks the log")
+	for _, service := range app.Services() {
 		cmd.Flags().String(service, "", "the "+service+" service's `host:port`, or several with commas")
 		cmd.Flags().String(service+"-id", "", "its SPIFFE `ID`, if not spiffe://<your trust domain>/lumen/"+service)
 	}

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/identity"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -30,7 +31,10 @@ type replica struct {
 func visitAll(ctx context.Context, source *identity.Source, chosen app.Context) []replica {
 	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
 	defer cancel()
-	services := []string{app.Catalog, app.Policy, app.Egress, app.GitHub}
+	// Many deployments have none of the optional services, so their absence is not worth a warning.
+	services := slices.DeleteFunc(app.Services(), func(service string) bool {
+		return access.Role(service).IsOptional() && chosen.Peer(service).Address == ""
+	})
 	return slices.Concat(together(services, func(service string) []replica {
 		return visitService(ctx, source, service, chosen.Peer(service))
 	})...)
@@ -107,10 +111,13 @@ func visit(ctx context.Context, source *identity.Source, service, host string, p
 	case r.answer.GetService() != service:
 		return add(fail(r.name, "this is the %s service; mend the address in this context", r.answer.GetService()))
 	case len(r.answer.GetProblems()) == 0:
-		return add(pass(r.name, "ready, release %s, knows you as %s", r.answer.GetServiceVersion(), r.answer.GetRole()))
+		add(pass(r.name, "ready, release %s, knows you as %s", r.answer.GetServiceVersion(), r.answer.GetRole()))
 	}
 	for _, problem := range r.answer.GetProblems() {
 		add(fail(r.name, "%s", problem))
+	}
+	for _, warning := range r.answer.GetWarnings() {
+		add(warn(r.name, "%s", warning))
 	}
 	return r
 }

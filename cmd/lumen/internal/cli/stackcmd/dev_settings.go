@@ -88,7 +88,9 @@ func (s *devSettings) people() []access.Entry {
 func (s *devSettings) stackConfig() (localstack.Config, error) {
 	config := localstack.Config{Dir: s.dir, Grants: s.people(), UsualPorts: true, Replicas: map[localstack.Service]int{}}
 	for _, service := range localstack.Services() {
-		config.Replicas[service] = 1
+		if !access.Role(service).IsOptional() {
+			config.Replicas[service] = 1
+		}
 	}
 	if err := checkEntry(config.Grants[1]); err != nil {
 		return config, app.Usagef("--workspaces: %s", err)

@@ -65,7 +65,7 @@ func (s *pkiSettings) initCommand() *cobra.Command {
 	var hosts []string
 	cmd := &cobra.Command{
 		Use:     "init --trust-domain DOMAIN",
-		Short:   "Make a CA, the four services' certificates and an access file",
+		Short:   "Make a CA, the services' certificates and an access file",
 		Example: "  lumen pki init --trust-domain example.org --host lumen.example.org",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -126,7 +126,7 @@ func (au *authority) populate(hosts []string, lifetime time.Duration) ([]issued,
 			return nil, err
 		}
 		certs = append(certs, cert)
-		document.Identities = append(document.Identities, access.Entry{ID: cert.ID, Role: access.Role(name)})
+		document.Identities = append(document.Identities, service.Entry(cert.ID))
 	}
 	text, err := yaml.Dump(document)
 	if err != nil {

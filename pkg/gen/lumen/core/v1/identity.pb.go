@@ -73,8 +73,13 @@ type WhoAmIResponse struct {
 	ServiceVersion string `protobuf:"bytes,5,opt,name=service_version,json=serviceVersion,proto3" json:"service_version,omitempty"`
 	// The digest of the access file in force.
 	AccessDigest string `protobuf:"bytes,6,opt,name=access_digest,json=accessDigest,proto3" json:"access_digest,omitempty"`
-	// What keeps the service from being ready, if anything.
-	Problems      []string `protobuf:"bytes,7,rep,name=problems,proto3" json:"problems,omitempty"`
+	// What keeps the service from being ready, or is broken in it.
+	Problems []string `protobuf:"bytes,7,rep,name=problems,proto3" json:"problems,omitempty"`
+	// What may need mending, and may also be as the operator wants it.
+	Warnings []string `protobuf:"bytes,8,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The newest format of access file that the service reads. 0 stands for 1,
+	// which has no people and none of the roles apis, gateway and console.
+	AccessFormat  int32 `protobuf:"varint,9,opt,name=access_format,json=accessFormat,proto3" json:"access_format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -158,12 +163,26 @@ func (x *WhoAmIResponse) GetProblems() []string {
 	return nil
 }
 
+func (x *WhoAmIResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *WhoAmIResponse) GetAccessFormat() int32 {
+	if x != nil {
+		return x.AccessFormat
+	}
+	return 0
+}
+
 var File_lumen_core_v1_identity_proto protoreflect.FileDescriptor
 
 const file_lumen_core_v1_identity_proto_rawDesc = "" +
 	"\n" +
 	"\x1clumen/core/v1/identity.proto\x12\rlumen.core.v1\"\x0f\n" +
-	"\rWhoAmIRequest\"\xe4\x01\n" +
+	"\rWhoAmIRequest\"\xa5\x02\n" +
 	"\x0eWhoAmIResponse\x12\x1a\n" +
 	"\bidentity\x18\x01 \x01(\tR\bidentity\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x1e\n" +
@@ -173,7 +192,9 @@ const file_lumen_core_v1_identity_proto_rawDesc = "" +
 	"\aservice\x18\x04 \x01(\tR\aservice\x12'\n" +
 	"\x0fservice_version\x18\x05 \x01(\tR\x0eserviceVersion\x12#\n" +
 	"\raccess_digest\x18\x06 \x01(\tR\faccessDigest\x12\x1a\n" +
-	"\bproblems\x18\a \x03(\tR\bproblems2]\n" +
+	"\bproblems\x18\a \x03(\tR\bproblems\x12\x1a\n" +
+	"\bwarnings\x18\b \x03(\tR\bwarnings\x12#\n" +
+	"\raccess_format\x18\t \x01(\x05R\faccessFormat2]\n" +
 	"\x0fIdentityService\x12J\n" +
 	"\x06WhoAmI\x12\x1c.lumen.core.v1.WhoAmIRequest\x1a\x1d.lumen.core.v1.WhoAmIResponse\"\x03\x90\x02\x01B\xb5\x01\n" +
 	"\x11com.lumen.core.v1B\rIdentityProtoP\x01Z;github.com/lumen/lumen/pkg/gen/lumen/core/v1;corev1\xa2\x02\x03LCX\xaa\x02\rLumen.Core.V1\xca\x02\rLumen\\Core\\V1\xe2\x02\x19Lumen\\Core\\V1\\GPBMetadata\xea\x02\x0fLumen::Core::V1b\x06proto3"
