@@ -4,6 +4,7 @@ package access
 // Whatever it does not list is denied.
 func Table() map[string][]Role {
 	people := []Role{Operator, Reviewer, Auditor}
+	adapters, callers := []Role{Egress, GitHub, APIs}, []Role{Worker, Gateway}
 	return map[string][]Role{
 		"/lumen.core.v1.IdentityService/WhoAmI":                          Roles(),
 		"/grpc.health.v1.Health/Check":                                   Roles(),
@@ -16,7 +17,7 @@ func Table() map[string][]Role {
 		"/lumen.catalog.v1.CatalogService/ListVersions":      people,
 		"/lumen.catalog.v1.CatalogService/GetVersion":        {Operator, Reviewer, Auditor, Policy},
 		"/lumen.catalog.v1.CatalogService/GetTool":           {Operator, Reviewer, Auditor, Policy},
-		"/lumen.catalog.v1.CatalogService/ReadFiles":         {Operator, Reviewer, Auditor, Worker},
+		"/lumen.catalog.v1.CatalogService/ReadFiles":         {Operator, Reviewer, Auditor, Worker, Gateway},
 
 		"/lumen.policy.v1.InstallationService/PreviewInstall":     people,
 		"/lumen.policy.v1.InstallationService/Install":            {Reviewer},
@@ -40,6 +41,20 @@ func Table() map[string][]Role {
 		"/lumen.policy.v1.AttemptService/GetAttempt":      {Operator, Reviewer, Auditor, Worker},
 		"/lumen.policy.v1.AttemptService/ListAttempts":    people,
 
+		"/lumen.policy.v1.SessionService/OpenSession":         {Worker},
+		"/lumen.policy.v1.SessionService/ReplaceSessionToken": {Worker},
+		"/lumen.policy.v1.SessionService/GetSession":          {Gateway},
+
+		"/lumen.policy.v1.InboxService/ListWaiting":   people,
+		"/lumen.policy.v1.InboxService/GroupWaiting":  people,
+		"/lumen.policy.v1.InboxService/CountOutcomes": people,
+
+		"/lumen.policy.v1.SignInService/IssueSignInLink": people,
+		"/lumen.policy.v1.SignInService/SpendSignInLink": {Console},
+
+		"/lumen.policy.v1.NotificationService/ClaimNotifications":  {Console},
+		"/lumen.policy.v1.NotificationService/FinishNotifications": {Console},
+
 		"/lumen.policy.v1.ApprovalService/ApproveOperation":       {Reviewer},
 		"/lumen.policy.v1.ApprovalService/DenyOperation":          {Reviewer, Operator},
 		"/lumen.policy.v1.ApprovalService/ResolveOperation":       {Reviewer},
@@ -52,6 +67,11 @@ func Table() map[string][]Role {
 		"/lumen.policy.v1.AuditService/ListOperations":   people,
 		"/lumen.policy.v1.AuditService/ExplainOperation": people,
 		"/lumen.policy.v1.AuditService/ReadAudit":        people,
+		"/lumen.policy.v1.AuditService/ListAuditEvents":  people,
+
+		"/lumen.policy.v1.SealService/GetCheckpoint": people,
+		"/lumen.policy.v1.SealService/ExportLog":     {Operator, Auditor},
+		"/lumen.policy.v1.SealService/Erase":         {Operator},
 
 		"/lumen.policy.v1.SwitchService/Suspend":           {Operator},
 		"/lumen.policy.v1.SwitchService/Resume":            {Operator},
@@ -59,19 +79,26 @@ func Table() map[string][]Role {
 		"/lumen.policy.v1.SwitchService/ResetAfterRestore": {Operator},
 		"/lumen.policy.v1.SwitchService/ListSwitches":      people,
 
-		"/lumen.policy.v1.DispatchService/ResolveTool":        {Egress, GitHub},
-		"/lumen.policy.v1.DispatchService/Exchange":           {Egress, GitHub},
-		"/lumen.policy.v1.DispatchService/ReportRefusal":      {Egress, GitHub},
-		"/lumen.policy.v1.DispatchService/WatchCancellations": {Egress, GitHub},
+		"/lumen.policy.v1.DispatchService/ResolveTool":        adapters,
+		"/lumen.policy.v1.DispatchService/Exchange":           adapters,
+		"/lumen.policy.v1.DispatchService/ReportRefusal":      adapters,
+		"/lumen.policy.v1.DispatchService/WatchCancellations": adapters,
 		"/lumen.policy.v1.DispatchService/ReportDrift":        {Egress},
 		"/lumen.policy.v1.DispatchService/RecordDiscovery":    {Egress},
 		"/lumen.policy.v1.DispatchService/ClaimComments":      {GitHub},
 		"/lumen.policy.v1.DispatchService/SettleComment":      {GitHub},
 
-		"/lumen.egress.v1.EgressService/CallTool":      {Worker},
+		"/lumen.egress.v1.EgressService/CallTool":      callers,
 		"/lumen.egress.v1.EgressService/DiscoverTools": {Operator},
 
-		"/lumen.github.v1.GitHubService/CallTool":  {Worker},
+		"/lumen.github.v1.GitHubService/CallTool":  callers,
 		"/lumen.github.v1.GitHubService/Reconcile": {Reviewer, Operator},
+
+		"/lumen.apis.v1.APIService/CallTool":             callers,
+		"/lumen.apis.v1.APIService/ListHiddenParameters": callers,
+		"/lumen.apis.v1.APIService/ListConnections":      people,
+
+		"/lumen.console.v1.ConsoleService/GetConsole":   people,
+		"/lumen.console.v1.WebhookService/TestWebhooks": {Operator},
 	}
 }
