@@ -1,4 +1,4 @@
-// Package dispatch is the life of a call, written once for egress and github:
+// Package dispatch is the life of a call, written once for every adapter:
 // Check, Connect, Begin, Send, Finish. An Adapter supplies Connect and Send.
 package dispatch
 
@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
 )
@@ -19,6 +20,10 @@ type Call struct {
 	ToolID           string
 	Definition       *tool.Definition
 	DefinitionDigest string
+	// ReadOnly, Connection and Timeout are the reviewer's terms. Timeout is 0 unless one was given.
+	ReadOnly   bool
+	Connection string
+	Timeout    time.Duration
 	// Arguments are what is recorded, approved and sent. Prepare may replace
 	// them with a normal form, so that two spellings of one call are twins.
 	Arguments tool.Arguments
@@ -30,6 +35,12 @@ type Adapter interface {
 	// error refuses the call, unless its key was sent before. So set the normal
 	// form of the arguments before any rule that a setting can change.
 	Prepare(call *Call) (Request, error)
+}
+
+// Narrower is an Adapter that takes fewer arguments than the frozen schema names.
+type Narrower interface {
+	// Narrow returns the schema that call.Arguments must meet. Its error is as Prepare's.
+	Narrow(call *Call, frozen *schema.Schema) (*schema.Schema, error)
 }
 
 // Request is one call on its way. Its methods are called in order, each at

@@ -100,7 +100,13 @@ func (d *Dispatcher) prepare(call *Call, frozen *frozenTool, text string) (reque
 	if call.Arguments, err = tool.ParseArguments(text); err != nil {
 		return nil, err
 	}
-	if err := frozen.schema.Validate([]byte(call.Arguments)); err != nil {
+	judge := frozen.schema
+	if narrower, ok := d.adapter.(Narrower); ok {
+		if judge, err = narrower.Narrow(call, judge); err != nil {
+			return nil, err
+		}
+	}
+	if err := judge.Validate([]byte(call.Arguments)); err != nil {
 		return nil, fault.New(corev1.Reason_REASON_INVALID_ARGUMENTS, "the arguments do not meet the schema of %s: %v", call.ToolID, err)
 	}
 	return d.adapter.Prepare(call)

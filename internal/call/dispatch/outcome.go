@@ -18,6 +18,7 @@ type Outcome struct {
 	failure    *fault.Error
 	result     *corev1.ToolResult
 	retryAfter time.Duration
+	throttled  bool
 }
 
 // Succeeded is an upstream's result, as valid JSON text.
@@ -33,6 +34,14 @@ func Failed(why *fault.Error) Outcome {
 // NotSent is a call that provably never left, because of cause.
 func NotSent(cause string) Outcome {
 	return Failed(fault.New(corev1.Reason_REASON_NOT_SENT, "nothing was sent: %s; call again with a new key", cause))
+}
+
+// Throttled is a call that the upstream turned away for now, and provably did not
+// store. A reconcilable one gets its approval back; any other has failed.
+func Throttled(why *fault.Error, wait time.Duration) Outcome {
+	o := Failed(why).RetryAfter(wait)
+	o.throttled = true
+	return o
 }
 
 // Ambiguous is a call that may have left and got no usable answer.
@@ -61,7 +70,7 @@ func (o Outcome) Record() *policyv1.Finish {
 	case !utf8.ValidString(json):
 		o = Ambiguous(fault.New(corev1.Reason_REASON_UPSTREAM_MALFORMED, "the result is not UTF-8"))
 	}
-	f := &policyv1.Finish{State: o.state, Result: o.result}
+	f := &policyv1.Finish{State: o.state, Result: o.result, Throttled: o.throttled}
 	if o.failure != nil {
 		f.Reason, f.Message = o.failure.Reason, tool.Storable(o.failure.Message, tool.MaxMessageBytes)
 	}

@@ -111,3 +111,12 @@ func (l *Ledger) FailConnect(ctx context.Context, origin Origin, operationID str
 	}
 	return l.RecordOfAttempt(ctx, f.attempt.ID, operationID)
 }
+
+// AttemptOf returns the ID of the attempt that a live origin leads to.
+func (l *Ledger) AttemptOf(ctx context.Context, o Origin) (string, error) {
+	f, err := l.recognise(ctx, o)
+	if err != nil {
+		return "", err
+	}
+	return f.attempt.ID, nil
+}

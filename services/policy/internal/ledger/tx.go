@@ -65,3 +65,8 @@ func (t *Tx) write(b *pgx.Batch) {
 		b.Queue("INSERT INTO abandoned_dispatches SELECT unnest($1::text[]), $2 ON CONFLICT DO NOTHING", t.abandoned, t.Now)
 	}
 }
+
+// ChangeFirst is Change for a suspension.
+func (l *Ledger) ChangeFirst(ctx context.Context, actor, workspace string, decide func(*Tx) error) error {
+	return l.Change(ctx, actor, workspace, decide)
+}

@@ -105,3 +105,17 @@ func (s *Server) SettleComment(ctx context.Context, req *policyv1.SettleCommentR
 	o, err := s.Ledger.Reconcile(ctx, access.CallerOf(ctx).ID, scan)
 	return &policyv1.SettleCommentResponse{Operation: operationMessage(o)}, err
 }
+
+// ReadResult implements DispatchService.
+func (s *Server) ReadResult(ctx context.Context, req *policyv1.ReadResultRequest) (*policyv1.ReadResultResponse, error) {
+	origin, err := s.origin(adapterOf(ctx), req.GetOrigin())
+	if err != nil {
+		return nil, err
+	}
+	attemptID, err := s.Ledger.AttemptOf(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	o, err := s.Ledger.RecordOfAttempt(ctx, attemptID, req.GetOperationId())
+	return &policyv1.ReadResultResponse{Operation: operationMessage(o)}, err
+}

@@ -112,14 +112,14 @@ type ToolCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The attempt's workspace.
 	Workspace string `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
-	// The attempt's current capability.
+	// The attempt's current capability or, from a gateway, its session's token.
 	Capability string `protobuf:"bytes,2,opt,name=capability,proto3" json:"capability,omitempty"`
 	// A tool in the attempt's manifest.
 	ToolId string `protobuf:"bytes,3,opt,name=tool_id,json=toolId,proto3" json:"tool_id,omitempty"`
 	// A JSON object of at most 1 MiB, without duplicate keys.
 	ArgumentsJson string `protobuf:"bytes,4,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
 	// Up to 128 printable ASCII characters, scoped to the attempt. The same key
-	// returns the same operation.
+	// returns the same operation. A gateway may leave it empty; see CallService.
 	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
@@ -250,7 +250,9 @@ type Operation struct {
 	// Whether retention has removed its arguments and result.
 	Purged bool `protobuf:"varint,27,opt,name=purged,proto3" json:"purged,omitempty"`
 	// Whether a reviewer marked its tool read-only.
-	ReadOnly      bool `protobuf:"varint,28,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	ReadOnly bool `protobuf:"varint,28,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The connection whose credential it uses, if any.
+	Connection    string `protobuf:"bytes,29,opt,name=connection,proto3" json:"connection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -481,6 +483,13 @@ func (x *Operation) GetReadOnly() bool {
 	return false
 }
 
+func (x *Operation) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
 // ToolResult is what an upstream answered.
 type ToolResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -566,7 +575,7 @@ const file_lumen_core_v1_operation_proto_rawDesc = "" +
 	"capability\x12\x17\n" +
 	"\atool_id\x18\x03 \x01(\tR\x06toolId\x12%\n" +
 	"\x0earguments_json\x18\x04 \x01(\tR\rargumentsJson\x12'\n" +
-	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\"\xcd\b\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\"\xed\b\n" +
 	"\tOperation\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1c\n" +
 	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x1d\n" +
@@ -603,7 +612,10 @@ const file_lumen_core_v1_operation_proto_rawDesc = "" +
 	"\n" +
 	"retry_time\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\tretryTime\x12\x16\n" +
 	"\x06purged\x18\x1b \x01(\bR\x06purged\x12\x1b\n" +
-	"\tread_only\x18\x1c \x01(\bR\breadOnly\"\x86\x01\n" +
+	"\tread_only\x18\x1c \x01(\bR\breadOnly\x12\x1e\n" +
+	"\n" +
+	"connection\x18\x1d \x01(\tR\n" +
+	"connection\"\x86\x01\n" +
 	"\n" +
 	"ToolResult\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\tR\x04json\x12\x19\n" +

@@ -31,10 +31,12 @@ type CallOrigin struct {
 	Worker string `protobuf:"bytes,1,opt,name=worker,proto3" json:"worker,omitempty"`
 	// The workspace.
 	Workspace string `protobuf:"bytes,2,opt,name=workspace,proto3" json:"workspace,omitempty"`
-	// The capability that the worker presented.
+	// The capability that the worker presented, or the token that the gateway did.
 	Capability string `protobuf:"bytes,3,opt,name=capability,proto3" json:"capability,omitempty"`
 	// The tool.
-	ToolId        string `protobuf:"bytes,4,opt,name=tool_id,json=toolId,proto3" json:"tool_id,omitempty"`
+	ToolId string `protobuf:"bytes,4,opt,name=tool_id,json=toolId,proto3" json:"tool_id,omitempty"`
+	// The gateway identity that the adapter verified, in place of a worker.
+	Gateway       string `protobuf:"bytes,5,opt,name=gateway,proto3" json:"gateway,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -97,6 +99,13 @@ func (x *CallOrigin) GetToolId() string {
 	return ""
 }
 
+func (x *CallOrigin) GetGateway() string {
+	if x != nil {
+		return x.Gateway
+	}
+	return ""
+}
+
 // ResolveToolRequest names a frozen tool.
 type ResolveToolRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -151,7 +160,13 @@ type ResolveToolResponse struct {
 	// The definition's digest.
 	DefinitionDigest string `protobuf:"bytes,2,opt,name=definition_digest,json=definitionDigest,proto3" json:"definition_digest,omitempty"`
 	// The definition.
-	Definition    *v1.ToolDefinition `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
+	Definition *v1.ToolDefinition `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
+	// Whether a reviewer marked the tool read-only.
+	ReadOnly bool `protobuf:"varint,4,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The time that a reviewer gave each call; unset for the adapter's own.
+	Timeout *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The connection that a reviewer bound it to, if any.
+	Connection    string `protobuf:"bytes,6,opt,name=connection,proto3" json:"connection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,11 +222,36 @@ func (x *ResolveToolResponse) GetDefinition() *v1.ToolDefinition {
 	return nil
 }
 
+func (x *ResolveToolResponse) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *ResolveToolResponse) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *ResolveToolResponse) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
 // ExchangeRequest is some steps, of any calls.
 type ExchangeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The steps.
-	Steps         []*Step `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
+	Steps []*Step `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
+	// Asks for an empty response each second in which steps wait and none is answered.
+	WantsHeartbeats bool `protobuf:"varint,2,opt,name=wants_heartbeats,json=wantsHeartbeats,proto3" json:"wants_heartbeats,omitempty"`
+	// Lets answers leave out large results, which the adapter reads with ReadResult.
+	ReadsResults  bool `protobuf:"varint,3,opt,name=reads_results,json=readsResults,proto3" json:"reads_results,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +291,20 @@ func (x *ExchangeRequest) GetSteps() []*Step {
 		return x.Steps
 	}
 	return nil
+}
+
+func (x *ExchangeRequest) GetWantsHeartbeats() bool {
+	if x != nil {
+		return x.WantsHeartbeats
+	}
+	return false
+}
+
+func (x *ExchangeRequest) GetReadsResults() bool {
+	if x != nil {
+		return x.ReadsResults
+	}
+	return false
 }
 
 // Step is one step of one call.
@@ -458,7 +512,10 @@ type Finish struct {
 	// The upstream's answer.
 	Result *v1.ToolResult `protobuf:"bytes,7,opt,name=result,proto3" json:"result,omitempty"`
 	// How long a throttling upstream said to wait.
-	RetryAfter    *durationpb.Duration `protobuf:"bytes,8,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	RetryAfter *durationpb.Duration `protobuf:"bytes,8,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	// With FAILED: the upstream provably stored nothing, so a reconcilable call
+	// gets its approval back.
+	Throttled     bool `protobuf:"varint,9,opt,name=throttled,proto3" json:"throttled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -549,6 +606,13 @@ func (x *Finish) GetRetryAfter() *durationpb.Duration {
 	return nil
 }
 
+func (x *Finish) GetThrottled() bool {
+	if x != nil {
+		return x.Throttled
+	}
+	return false
+}
+
 // ExchangeResponse answers steps, in any order, after they have committed.
 type ExchangeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -620,7 +684,11 @@ type StepAnswer struct {
 	// The secret marker of a granted comment.
 	Marker string `protobuf:"bytes,6,opt,name=marker,proto3" json:"marker,omitempty"`
 	// The database's time when the step was judged.
-	Time          *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=time,proto3" json:"time,omitempty"`
+	Time *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=time,proto3" json:"time,omitempty"`
+	// With the reason BUSY: when to try again.
+	RetryAfter *durationpb.Duration `protobuf:"bytes,8,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	// The size of the operation's result, if it was left out.
+	ResultBytes   int64 `protobuf:"varint,9,opt,name=result_bytes,json=resultBytes,proto3" json:"result_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -704,6 +772,121 @@ func (x *StepAnswer) GetTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *StepAnswer) GetRetryAfter() *durationpb.Duration {
+	if x != nil {
+		return x.RetryAfter
+	}
+	return nil
+}
+
+func (x *StepAnswer) GetResultBytes() int64 {
+	if x != nil {
+		return x.ResultBytes
+	}
+	return 0
+}
+
+// ReadResultRequest names an operation of the origin's attempt.
+type ReadResultRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Who called which tool.
+	Origin *CallOrigin `protobuf:"bytes,1,opt,name=origin,proto3" json:"origin,omitempty"`
+	// The operation.
+	OperationId   string `protobuf:"bytes,2,opt,name=operation_id,json=operationId,proto3" json:"operation_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadResultRequest) Reset() {
+	*x = ReadResultRequest{}
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadResultRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadResultRequest) ProtoMessage() {}
+
+func (x *ReadResultRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadResultRequest.ProtoReflect.Descriptor instead.
+func (*ReadResultRequest) Descriptor() ([]byte, []int) {
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ReadResultRequest) GetOrigin() *CallOrigin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+func (x *ReadResultRequest) GetOperationId() string {
+	if x != nil {
+		return x.OperationId
+	}
+	return ""
+}
+
+// ReadResultResponse holds the operation.
+type ReadResultResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The operation, with its result.
+	Operation     *v1.Operation `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadResultResponse) Reset() {
+	*x = ReadResultResponse{}
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadResultResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadResultResponse) ProtoMessage() {}
+
+func (x *ReadResultResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadResultResponse.ProtoReflect.Descriptor instead.
+func (*ReadResultResponse) Descriptor() ([]byte, []int) {
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ReadResultResponse) GetOperation() *v1.Operation {
+	if x != nil {
+		return x.Operation
+	}
+	return nil
+}
+
 // ReportRefusalRequest says why a call stopped.
 type ReportRefusalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -727,7 +910,7 @@ type ReportRefusalRequest struct {
 
 func (x *ReportRefusalRequest) Reset() {
 	*x = ReportRefusalRequest{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[9]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +922,7 @@ func (x *ReportRefusalRequest) String() string {
 func (*ReportRefusalRequest) ProtoMessage() {}
 
 func (x *ReportRefusalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[9]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +935,7 @@ func (x *ReportRefusalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRefusalRequest.ProtoReflect.Descriptor instead.
 func (*ReportRefusalRequest) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{9}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ReportRefusalRequest) GetOrigin() *CallOrigin {
@@ -809,14 +992,16 @@ type ReportRefusalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The operation, if the request named one, or if the key's operation has gone
 	// further than an approval. That is then the call's answer.
-	Operation     *v1.Operation `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
+	Operation *v1.Operation `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
+	// The size of its result, if that was left out for ReadResult.
+	ResultBytes   int64 `protobuf:"varint,2,opt,name=result_bytes,json=resultBytes,proto3" json:"result_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReportRefusalResponse) Reset() {
 	*x = ReportRefusalResponse{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[10]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -828,7 +1013,7 @@ func (x *ReportRefusalResponse) String() string {
 func (*ReportRefusalResponse) ProtoMessage() {}
 
 func (x *ReportRefusalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[10]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -841,7 +1026,7 @@ func (x *ReportRefusalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportRefusalResponse.ProtoReflect.Descriptor instead.
 func (*ReportRefusalResponse) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{10}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ReportRefusalResponse) GetOperation() *v1.Operation {
@@ -849,6 +1034,13 @@ func (x *ReportRefusalResponse) GetOperation() *v1.Operation {
 		return x.Operation
 	}
 	return nil
+}
+
+func (x *ReportRefusalResponse) GetResultBytes() int64 {
+	if x != nil {
+		return x.ResultBytes
+	}
+	return 0
 }
 
 // WatchCancellationsRequest names the watcher. Its role selects the operations.
@@ -863,7 +1055,7 @@ type WatchCancellationsRequest struct {
 
 func (x *WatchCancellationsRequest) Reset() {
 	*x = WatchCancellationsRequest{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[11]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1067,7 @@ func (x *WatchCancellationsRequest) String() string {
 func (*WatchCancellationsRequest) ProtoMessage() {}
 
 func (x *WatchCancellationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[11]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1080,7 @@ func (x *WatchCancellationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchCancellationsRequest.ProtoReflect.Descriptor instead.
 func (*WatchCancellationsRequest) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{11}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *WatchCancellationsRequest) GetReplicaId() string {
@@ -909,7 +1101,7 @@ type WatchCancellationsResponse struct {
 
 func (x *WatchCancellationsResponse) Reset() {
 	*x = WatchCancellationsResponse{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[12]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -921,7 +1113,7 @@ func (x *WatchCancellationsResponse) String() string {
 func (*WatchCancellationsResponse) ProtoMessage() {}
 
 func (x *WatchCancellationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[12]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -934,7 +1126,7 @@ func (x *WatchCancellationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchCancellationsResponse.ProtoReflect.Descriptor instead.
 func (*WatchCancellationsResponse) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{12}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *WatchCancellationsResponse) GetOperations() map[string]v1.Reason {
@@ -963,7 +1155,7 @@ type ReportDriftRequest struct {
 
 func (x *ReportDriftRequest) Reset() {
 	*x = ReportDriftRequest{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[13]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -975,7 +1167,7 @@ func (x *ReportDriftRequest) String() string {
 func (*ReportDriftRequest) ProtoMessage() {}
 
 func (x *ReportDriftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[13]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -988,7 +1180,7 @@ func (x *ReportDriftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportDriftRequest.ProtoReflect.Descriptor instead.
 func (*ReportDriftRequest) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{13}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReportDriftRequest) GetWorkspace() string {
@@ -1035,7 +1227,7 @@ type ReportDriftResponse struct {
 
 func (x *ReportDriftResponse) Reset() {
 	*x = ReportDriftResponse{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[14]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1239,7 @@ func (x *ReportDriftResponse) String() string {
 func (*ReportDriftResponse) ProtoMessage() {}
 
 func (x *ReportDriftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[14]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1252,7 @@ func (x *ReportDriftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportDriftResponse.ProtoReflect.Descriptor instead.
 func (*ReportDriftResponse) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{14}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{16}
 }
 
 // RecordDiscoveryRequest describes a discovery.
@@ -1078,7 +1270,7 @@ type RecordDiscoveryRequest struct {
 
 func (x *RecordDiscoveryRequest) Reset() {
 	*x = RecordDiscoveryRequest{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[15]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1090,7 +1282,7 @@ func (x *RecordDiscoveryRequest) String() string {
 func (*RecordDiscoveryRequest) ProtoMessage() {}
 
 func (x *RecordDiscoveryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[15]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1103,7 +1295,7 @@ func (x *RecordDiscoveryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordDiscoveryRequest.ProtoReflect.Descriptor instead.
 func (*RecordDiscoveryRequest) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{15}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *RecordDiscoveryRequest) GetOperator() string {
@@ -1138,7 +1330,7 @@ type RecordDiscoveryResponse struct {
 
 func (x *RecordDiscoveryResponse) Reset() {
 	*x = RecordDiscoveryResponse{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[16]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1150,7 +1342,7 @@ func (x *RecordDiscoveryResponse) String() string {
 func (*RecordDiscoveryResponse) ProtoMessage() {}
 
 func (x *RecordDiscoveryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[16]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1163,7 +1355,7 @@ func (x *RecordDiscoveryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordDiscoveryResponse.ProtoReflect.Descriptor instead.
 func (*RecordDiscoveryResponse) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{16}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RecordDiscoveryResponse) GetSuspendedHosts() []string {
@@ -1188,7 +1380,7 @@ type ClaimCommentsRequest struct {
 
 func (x *ClaimCommentsRequest) Reset() {
 	*x = ClaimCommentsRequest{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[17]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1200,7 +1392,7 @@ func (x *ClaimCommentsRequest) String() string {
 func (*ClaimCommentsRequest) ProtoMessage() {}
 
 func (x *ClaimCommentsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[17]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1213,7 +1405,7 @@ func (x *ClaimCommentsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimCommentsRequest.ProtoReflect.Descriptor instead.
 func (*ClaimCommentsRequest) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{17}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ClaimCommentsRequest) GetWorkspace() string {
@@ -1248,7 +1440,7 @@ type ClaimCommentsResponse struct {
 
 func (x *ClaimCommentsResponse) Reset() {
 	*x = ClaimCommentsResponse{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[18]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1260,7 +1452,7 @@ func (x *ClaimCommentsResponse) String() string {
 func (*ClaimCommentsResponse) ProtoMessage() {}
 
 func (x *ClaimCommentsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[18]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1273,7 +1465,7 @@ func (x *ClaimCommentsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimCommentsResponse.ProtoReflect.Descriptor instead.
 func (*ClaimCommentsResponse) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{18}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ClaimCommentsResponse) GetClaims() []*CommentClaim {
@@ -1302,7 +1494,7 @@ type CommentClaim struct {
 
 func (x *CommentClaim) Reset() {
 	*x = CommentClaim{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[19]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1506,7 @@ func (x *CommentClaim) String() string {
 func (*CommentClaim) ProtoMessage() {}
 
 func (x *CommentClaim) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[19]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1519,7 @@ func (x *CommentClaim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommentClaim.ProtoReflect.Descriptor instead.
 func (*CommentClaim) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{19}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CommentClaim) GetOperation() *v1.Operation {
@@ -1386,7 +1578,7 @@ type SettleCommentRequest struct {
 
 func (x *SettleCommentRequest) Reset() {
 	*x = SettleCommentRequest{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[20]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1398,7 +1590,7 @@ func (x *SettleCommentRequest) String() string {
 func (*SettleCommentRequest) ProtoMessage() {}
 
 func (x *SettleCommentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[20]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1411,7 +1603,7 @@ func (x *SettleCommentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettleCommentRequest.ProtoReflect.Descriptor instead.
 func (*SettleCommentRequest) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{20}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *SettleCommentRequest) GetWorkspace() string {
@@ -1467,7 +1659,7 @@ type SettleCommentResponse struct {
 
 func (x *SettleCommentResponse) Reset() {
 	*x = SettleCommentResponse{}
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[21]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1479,7 +1671,7 @@ func (x *SettleCommentResponse) String() string {
 func (*SettleCommentResponse) ProtoMessage() {}
 
 func (x *SettleCommentResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[21]
+	mi := &file_lumen_policy_v1_dispatch_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1492,7 +1684,7 @@ func (x *SettleCommentResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SettleCommentResponse.ProtoReflect.Descriptor instead.
 func (*SettleCommentResponse) Descriptor() ([]byte, []int) {
-	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{21}
+	return file_lumen_policy_v1_dispatch_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SettleCommentResponse) GetOperation() *v1.Operation {
@@ -1506,7 +1698,7 @@ var File_lumen_policy_v1_dispatch_proto protoreflect.FileDescriptor
 
 const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\n" +
-	"\x1elumen/policy/v1/dispatch.proto\x12\x0flumen.policy.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dlumen/core/v1/operation.proto\x1a\x1alumen/core/v1/reason.proto\x1a\x18lumen/core/v1/tool.proto\x1a\"lumen/policy/v1/installation.proto\"{\n" +
+	"\x1elumen/policy/v1/dispatch.proto\x12\x0flumen.policy.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dlumen/core/v1/operation.proto\x1a\x1alumen/core/v1/reason.proto\x1a\x18lumen/core/v1/tool.proto\x1a\"lumen/policy/v1/installation.proto\"\x95\x01\n" +
 	"\n" +
 	"CallOrigin\x12\x16\n" +
 	"\x06worker\x18\x01 \x01(\tR\x06worker\x12\x1c\n" +
@@ -1514,18 +1706,26 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\n" +
 	"capability\x18\x03 \x01(\tR\n" +
 	"capability\x12\x17\n" +
-	"\atool_id\x18\x04 \x01(\tR\x06toolId\"I\n" +
+	"\atool_id\x18\x04 \x01(\tR\x06toolId\x12\x18\n" +
+	"\agateway\x18\x05 \x01(\tR\agateway\"I\n" +
 	"\x12ResolveToolRequest\x123\n" +
-	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\"\xa0\x01\n" +
+	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\"\x92\x02\n" +
 	"\x13ResolveToolResponse\x12\x1d\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12+\n" +
 	"\x11definition_digest\x18\x02 \x01(\tR\x10definitionDigest\x12=\n" +
 	"\n" +
 	"definition\x18\x03 \x01(\v2\x1d.lumen.core.v1.ToolDefinitionR\n" +
-	"definition\">\n" +
+	"definition\x12\x1b\n" +
+	"\tread_only\x18\x04 \x01(\bR\breadOnly\x123\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x1e\n" +
+	"\n" +
+	"connection\x18\x06 \x01(\tR\n" +
+	"connection\"\x8e\x01\n" +
 	"\x0fExchangeRequest\x12+\n" +
-	"\x05steps\x18\x01 \x03(\v2\x15.lumen.policy.v1.StepR\x05steps\"\xaf\x01\n" +
+	"\x05steps\x18\x01 \x03(\v2\x15.lumen.policy.v1.StepR\x05steps\x12)\n" +
+	"\x10wants_heartbeats\x18\x02 \x01(\bR\x0fwantsHeartbeats\x12#\n" +
+	"\rreads_results\x18\x03 \x01(\bR\freadsResults\"\xaf\x01\n" +
 	"\x04Step\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12 \n" +
 	"\vtraceparent\x18\x02 \x01(\tR\vtraceparent\x12.\n" +
@@ -1538,7 +1738,7 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\x03 \x01(\tR\x0eidempotencyKey\x12\x1f\n" +
 	"\vdispatch_id\x18\x04 \x01(\tR\n" +
 	"dispatchId\x12/\n" +
-	"\x05lease\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"\xd7\x02\n" +
+	"\x05lease\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"\xf5\x02\n" +
 	"\x06Finish\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12!\n" +
 	"\foperation_id\x18\x02 \x01(\tR\voperationId\x12\x1f\n" +
@@ -1549,10 +1749,11 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\amessage\x18\x06 \x01(\tR\amessage\x121\n" +
 	"\x06result\x18\a \x01(\v2\x19.lumen.core.v1.ToolResultR\x06result\x12:\n" +
 	"\vretry_after\x18\b \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"retryAfter\"e\n" +
+	"retryAfter\x12\x1c\n" +
+	"\tthrottled\x18\t \x01(\bR\tthrottled\"e\n" +
 	"\x10ExchangeResponse\x125\n" +
 	"\aanswers\x18\x01 \x03(\v2\x1b.lumen.policy.v1.StepAnswerR\aanswers\x12\x1a\n" +
-	"\bdraining\x18\x02 \x01(\bR\bdraining\"\x8b\x02\n" +
+	"\bdraining\x18\x02 \x01(\bR\bdraining\"\xea\x02\n" +
 	"\n" +
 	"StepAnswer\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12-\n" +
@@ -1561,7 +1762,15 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\toperation\x18\x04 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x12\x18\n" +
 	"\agranted\x18\x05 \x01(\bR\agranted\x12\x16\n" +
 	"\x06marker\x18\x06 \x01(\tR\x06marker\x12.\n" +
-	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xa1\x02\n" +
+	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12:\n" +
+	"\vretry_after\x18\b \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"retryAfter\x12!\n" +
+	"\fresult_bytes\x18\t \x01(\x03R\vresultBytes\"k\n" +
+	"\x11ReadResultRequest\x123\n" +
+	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\x12!\n" +
+	"\foperation_id\x18\x02 \x01(\tR\voperationId\"L\n" +
+	"\x12ReadResultResponse\x126\n" +
+	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\"\xa1\x02\n" +
 	"\x14ReportRefusalRequest\x123\n" +
 	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\x12!\n" +
 	"\foperation_id\x18\x02 \x01(\tR\voperationId\x12-\n" +
@@ -1569,9 +1778,10 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12\x14\n" +
 	"\x05final\x18\x05 \x01(\bR\x05final\x12'\n" +
 	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12)\n" +
-	"\x10arguments_digest\x18\a \x01(\tR\x0fargumentsDigest\"O\n" +
+	"\x10arguments_digest\x18\a \x01(\tR\x0fargumentsDigest\"r\n" +
 	"\x15ReportRefusalResponse\x126\n" +
-	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\":\n" +
+	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x12!\n" +
+	"\fresult_bytes\x18\x02 \x01(\x03R\vresultBytes\":\n" +
 	"\x19WatchCancellationsRequest\x12\x1d\n" +
 	"\n" +
 	"replica_id\x18\x01 \x01(\tR\treplicaId\"\xcf\x01\n" +
@@ -1620,10 +1830,12 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\x05found\x18\x05 \x01(\v2\x19.lumen.core.v1.ToolResultR\x05found\x12!\n" +
 	"\frequested_by\x18\x06 \x01(\tR\vrequestedBy\"O\n" +
 	"\x15SettleCommentResponse\x126\n" +
-	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation2\xaf\x06\n" +
+	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation2\x8b\a\n" +
 	"\x0fDispatchService\x12]\n" +
 	"\vResolveTool\x12#.lumen.policy.v1.ResolveToolRequest\x1a$.lumen.policy.v1.ResolveToolResponse\"\x03\x90\x02\x02\x12S\n" +
-	"\bExchange\x12 .lumen.policy.v1.ExchangeRequest\x1a!.lumen.policy.v1.ExchangeResponse(\x010\x01\x12c\n" +
+	"\bExchange\x12 .lumen.policy.v1.ExchangeRequest\x1a!.lumen.policy.v1.ExchangeResponse(\x010\x01\x12Z\n" +
+	"\n" +
+	"ReadResult\x12\".lumen.policy.v1.ReadResultRequest\x1a#.lumen.policy.v1.ReadResultResponse\"\x03\x90\x02\x01\x12c\n" +
 	"\rReportRefusal\x12%.lumen.policy.v1.ReportRefusalRequest\x1a&.lumen.policy.v1.ReportRefusalResponse\"\x03\x90\x02\x02\x12t\n" +
 	"\x12WatchCancellations\x12*.lumen.policy.v1.WatchCancellationsRequest\x1a+.lumen.policy.v1.WatchCancellationsResponse\"\x03\x90\x02\x010\x01\x12]\n" +
 	"\vReportDrift\x12#.lumen.policy.v1.ReportDriftRequest\x1a$.lumen.policy.v1.ReportDriftResponse\"\x03\x90\x02\x02\x12d\n" +
@@ -1644,7 +1856,7 @@ func file_lumen_policy_v1_dispatch_proto_rawDescGZIP() []byte {
 	return file_lumen_policy_v1_dispatch_proto_rawDescData
 }
 
-var file_lumen_policy_v1_dispatch_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_lumen_policy_v1_dispatch_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_lumen_policy_v1_dispatch_proto_goTypes = []any{
 	(*CallOrigin)(nil),                 // 0: lumen.policy.v1.CallOrigin
 	(*ResolveToolRequest)(nil),         // 1: lumen.policy.v1.ResolveToolRequest
@@ -1655,80 +1867,88 @@ var file_lumen_policy_v1_dispatch_proto_goTypes = []any{
 	(*Finish)(nil),                     // 6: lumen.policy.v1.Finish
 	(*ExchangeResponse)(nil),           // 7: lumen.policy.v1.ExchangeResponse
 	(*StepAnswer)(nil),                 // 8: lumen.policy.v1.StepAnswer
-	(*ReportRefusalRequest)(nil),       // 9: lumen.policy.v1.ReportRefusalRequest
-	(*ReportRefusalResponse)(nil),      // 10: lumen.policy.v1.ReportRefusalResponse
-	(*WatchCancellationsRequest)(nil),  // 11: lumen.policy.v1.WatchCancellationsRequest
-	(*WatchCancellationsResponse)(nil), // 12: lumen.policy.v1.WatchCancellationsResponse
-	(*ReportDriftRequest)(nil),         // 13: lumen.policy.v1.ReportDriftRequest
-	(*ReportDriftResponse)(nil),        // 14: lumen.policy.v1.ReportDriftResponse
-	(*RecordDiscoveryRequest)(nil),     // 15: lumen.policy.v1.RecordDiscoveryRequest
-	(*RecordDiscoveryResponse)(nil),    // 16: lumen.policy.v1.RecordDiscoveryResponse
-	(*ClaimCommentsRequest)(nil),       // 17: lumen.policy.v1.ClaimCommentsRequest
-	(*ClaimCommentsResponse)(nil),      // 18: lumen.policy.v1.ClaimCommentsResponse
-	(*CommentClaim)(nil),               // 19: lumen.policy.v1.CommentClaim
-	(*SettleCommentRequest)(nil),       // 20: lumen.policy.v1.SettleCommentRequest
-	(*SettleCommentResponse)(nil),      // 21: lumen.policy.v1.SettleCommentResponse
-	nil,                                // 22: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
-	(*v1.ToolDefinition)(nil),          // 23: lumen.core.v1.ToolDefinition
-	(*durationpb.Duration)(nil),        // 24: google.protobuf.Duration
-	(v1.OperationState)(0),             // 25: lumen.core.v1.OperationState
-	(v1.Reason)(0),                     // 26: lumen.core.v1.Reason
-	(*v1.ToolResult)(nil),              // 27: lumen.core.v1.ToolResult
-	(*v1.Operation)(nil),               // 28: lumen.core.v1.Operation
-	(*timestamppb.Timestamp)(nil),      // 29: google.protobuf.Timestamp
-	(DriftKind)(0),                     // 30: lumen.policy.v1.DriftKind
+	(*ReadResultRequest)(nil),          // 9: lumen.policy.v1.ReadResultRequest
+	(*ReadResultResponse)(nil),         // 10: lumen.policy.v1.ReadResultResponse
+	(*ReportRefusalRequest)(nil),       // 11: lumen.policy.v1.ReportRefusalRequest
+	(*ReportRefusalResponse)(nil),      // 12: lumen.policy.v1.ReportRefusalResponse
+	(*WatchCancellationsRequest)(nil),  // 13: lumen.policy.v1.WatchCancellationsRequest
+	(*WatchCancellationsResponse)(nil), // 14: lumen.policy.v1.WatchCancellationsResponse
+	(*ReportDriftRequest)(nil),         // 15: lumen.policy.v1.ReportDriftRequest
+	(*ReportDriftResponse)(nil),        // 16: lumen.policy.v1.ReportDriftResponse
+	(*RecordDiscoveryRequest)(nil),     // 17: lumen.policy.v1.RecordDiscoveryRequest
+	(*RecordDiscoveryResponse)(nil),    // 18: lumen.policy.v1.RecordDiscoveryResponse
+	(*ClaimCommentsRequest)(nil),       // 19: lumen.policy.v1.ClaimCommentsRequest
+	(*ClaimCommentsResponse)(nil),      // 20: lumen.policy.v1.ClaimCommentsResponse
+	(*CommentClaim)(nil),               // 21: lumen.policy.v1.CommentClaim
+	(*SettleCommentRequest)(nil),       // 22: lumen.policy.v1.SettleCommentRequest
+	(*SettleCommentResponse)(nil),      // 23: lumen.policy.v1.SettleCommentResponse
+	nil,                                // 24: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
+	(*v1.ToolDefinition)(nil),          // 25: lumen.core.v1.ToolDefinition
+	(*durationpb.Duration)(nil),        // 26: google.protobuf.Duration
+	(v1.OperationState)(0),             // 27: lumen.core.v1.OperationState
+	(v1.Reason)(0),                     // 28: lumen.core.v1.Reason
+	(*v1.ToolResult)(nil),              // 29: lumen.core.v1.ToolResult
+	(*v1.Operation)(nil),               // 30: lumen.core.v1.Operation
+	(*timestamppb.Timestamp)(nil),      // 31: google.protobuf.Timestamp
+	(DriftKind)(0),                     // 32: lumen.policy.v1.DriftKind
 }
 var file_lumen_policy_v1_dispatch_proto_depIdxs = []int32{
 	0,  // 0: lumen.policy.v1.ResolveToolRequest.origin:type_name -> lumen.policy.v1.CallOrigin
-	23, // 1: lumen.policy.v1.ResolveToolResponse.definition:type_name -> lumen.core.v1.ToolDefinition
-	4,  // 2: lumen.policy.v1.ExchangeRequest.steps:type_name -> lumen.policy.v1.Step
-	5,  // 3: lumen.policy.v1.Step.admit:type_name -> lumen.policy.v1.Admit
-	6,  // 4: lumen.policy.v1.Step.finish:type_name -> lumen.policy.v1.Finish
-	0,  // 5: lumen.policy.v1.Admit.origin:type_name -> lumen.policy.v1.CallOrigin
-	24, // 6: lumen.policy.v1.Admit.lease:type_name -> google.protobuf.Duration
-	25, // 7: lumen.policy.v1.Finish.state:type_name -> lumen.core.v1.OperationState
-	26, // 8: lumen.policy.v1.Finish.reason:type_name -> lumen.core.v1.Reason
-	27, // 9: lumen.policy.v1.Finish.result:type_name -> lumen.core.v1.ToolResult
-	24, // 10: lumen.policy.v1.Finish.retry_after:type_name -> google.protobuf.Duration
-	8,  // 11: lumen.policy.v1.ExchangeResponse.answers:type_name -> lumen.policy.v1.StepAnswer
-	26, // 12: lumen.policy.v1.StepAnswer.reason:type_name -> lumen.core.v1.Reason
-	28, // 13: lumen.policy.v1.StepAnswer.operation:type_name -> lumen.core.v1.Operation
-	29, // 14: lumen.policy.v1.StepAnswer.time:type_name -> google.protobuf.Timestamp
-	0,  // 15: lumen.policy.v1.ReportRefusalRequest.origin:type_name -> lumen.policy.v1.CallOrigin
-	26, // 16: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
-	28, // 17: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation
-	22, // 18: lumen.policy.v1.WatchCancellationsResponse.operations:type_name -> lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
-	30, // 19: lumen.policy.v1.ReportDriftRequest.kind:type_name -> lumen.policy.v1.DriftKind
-	24, // 20: lumen.policy.v1.ClaimCommentsRequest.hold:type_name -> google.protobuf.Duration
-	19, // 21: lumen.policy.v1.ClaimCommentsResponse.claims:type_name -> lumen.policy.v1.CommentClaim
-	28, // 22: lumen.policy.v1.CommentClaim.operation:type_name -> lumen.core.v1.Operation
-	29, // 23: lumen.policy.v1.CommentClaim.claim_time:type_name -> google.protobuf.Timestamp
-	29, // 24: lumen.policy.v1.CommentClaim.settle_time:type_name -> google.protobuf.Timestamp
-	29, // 25: lumen.policy.v1.SettleCommentRequest.claim_time:type_name -> google.protobuf.Timestamp
-	27, // 26: lumen.policy.v1.SettleCommentRequest.found:type_name -> lumen.core.v1.ToolResult
-	28, // 27: lumen.policy.v1.SettleCommentResponse.operation:type_name -> lumen.core.v1.Operation
-	26, // 28: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry.value:type_name -> lumen.core.v1.Reason
-	1,  // 29: lumen.policy.v1.DispatchService.ResolveTool:input_type -> lumen.policy.v1.ResolveToolRequest
-	3,  // 30: lumen.policy.v1.DispatchService.Exchange:input_type -> lumen.policy.v1.ExchangeRequest
-	9,  // 31: lumen.policy.v1.DispatchService.ReportRefusal:input_type -> lumen.policy.v1.ReportRefusalRequest
-	11, // 32: lumen.policy.v1.DispatchService.WatchCancellations:input_type -> lumen.policy.v1.WatchCancellationsRequest
-	13, // 33: lumen.policy.v1.DispatchService.ReportDrift:input_type -> lumen.policy.v1.ReportDriftRequest
-	15, // 34: lumen.policy.v1.DispatchService.RecordDiscovery:input_type -> lumen.policy.v1.RecordDiscoveryRequest
-	17, // 35: lumen.policy.v1.DispatchService.ClaimComments:input_type -> lumen.policy.v1.ClaimCommentsRequest
-	20, // 36: lumen.policy.v1.DispatchService.SettleComment:input_type -> lumen.policy.v1.SettleCommentRequest
-	2,  // 37: lumen.policy.v1.DispatchService.ResolveTool:output_type -> lumen.policy.v1.ResolveToolResponse
-	7,  // 38: lumen.policy.v1.DispatchService.Exchange:output_type -> lumen.policy.v1.ExchangeResponse
-	10, // 39: lumen.policy.v1.DispatchService.ReportRefusal:output_type -> lumen.policy.v1.ReportRefusalResponse
-	12, // 40: lumen.policy.v1.DispatchService.WatchCancellations:output_type -> lumen.policy.v1.WatchCancellationsResponse
-	14, // 41: lumen.policy.v1.DispatchService.ReportDrift:output_type -> lumen.policy.v1.ReportDriftResponse
-	16, // 42: lumen.policy.v1.DispatchService.RecordDiscovery:output_type -> lumen.policy.v1.RecordDiscoveryResponse
-	18, // 43: lumen.policy.v1.DispatchService.ClaimComments:output_type -> lumen.policy.v1.ClaimCommentsResponse
-	21, // 44: lumen.policy.v1.DispatchService.SettleComment:output_type -> lumen.policy.v1.SettleCommentResponse
-	37, // [37:45] is the sub-list for method output_type
-	29, // [29:37] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	25, // 1: lumen.policy.v1.ResolveToolResponse.definition:type_name -> lumen.core.v1.ToolDefinition
+	26, // 2: lumen.policy.v1.ResolveToolResponse.timeout:type_name -> google.protobuf.Duration
+	4,  // 3: lumen.policy.v1.ExchangeRequest.steps:type_name -> lumen.policy.v1.Step
+	5,  // 4: lumen.policy.v1.Step.admit:type_name -> lumen.policy.v1.Admit
+	6,  // 5: lumen.policy.v1.Step.finish:type_name -> lumen.policy.v1.Finish
+	0,  // 6: lumen.policy.v1.Admit.origin:type_name -> lumen.policy.v1.CallOrigin
+	26, // 7: lumen.policy.v1.Admit.lease:type_name -> google.protobuf.Duration
+	27, // 8: lumen.policy.v1.Finish.state:type_name -> lumen.core.v1.OperationState
+	28, // 9: lumen.policy.v1.Finish.reason:type_name -> lumen.core.v1.Reason
+	29, // 10: lumen.policy.v1.Finish.result:type_name -> lumen.core.v1.ToolResult
+	26, // 11: lumen.policy.v1.Finish.retry_after:type_name -> google.protobuf.Duration
+	8,  // 12: lumen.policy.v1.ExchangeResponse.answers:type_name -> lumen.policy.v1.StepAnswer
+	28, // 13: lumen.policy.v1.StepAnswer.reason:type_name -> lumen.core.v1.Reason
+	30, // 14: lumen.policy.v1.StepAnswer.operation:type_name -> lumen.core.v1.Operation
+	31, // 15: lumen.policy.v1.StepAnswer.time:type_name -> google.protobuf.Timestamp
+	26, // 16: lumen.policy.v1.StepAnswer.retry_after:type_name -> google.protobuf.Duration
+	0,  // 17: lumen.policy.v1.ReadResultRequest.origin:type_name -> lumen.policy.v1.CallOrigin
+	30, // 18: lumen.policy.v1.ReadResultResponse.operation:type_name -> lumen.core.v1.Operation
+	0,  // 19: lumen.policy.v1.ReportRefusalRequest.origin:type_name -> lumen.policy.v1.CallOrigin
+	28, // 20: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
+	30, // 21: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation
+	24, // 22: lumen.policy.v1.WatchCancellationsResponse.operations:type_name -> lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
+	32, // 23: lumen.policy.v1.ReportDriftRequest.kind:type_name -> lumen.policy.v1.DriftKind
+	26, // 24: lumen.policy.v1.ClaimCommentsRequest.hold:type_name -> google.protobuf.Duration
+	21, // 25: lumen.policy.v1.ClaimCommentsResponse.claims:type_name -> lumen.policy.v1.CommentClaim
+	30, // 26: lumen.policy.v1.CommentClaim.operation:type_name -> lumen.core.v1.Operation
+	31, // 27: lumen.policy.v1.CommentClaim.claim_time:type_name -> google.protobuf.Timestamp
+	31, // 28: lumen.policy.v1.CommentClaim.settle_time:type_name -> google.protobuf.Timestamp
+	31, // 29: lumen.policy.v1.SettleCommentRequest.claim_time:type_name -> google.protobuf.Timestamp
+	29, // 30: lumen.policy.v1.SettleCommentRequest.found:type_name -> lumen.core.v1.ToolResult
+	30, // 31: lumen.policy.v1.SettleCommentResponse.operation:type_name -> lumen.core.v1.Operation
+	28, // 32: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry.value:type_name -> lumen.core.v1.Reason
+	1,  // 33: lumen.policy.v1.DispatchService.ResolveTool:input_type -> lumen.policy.v1.ResolveToolRequest
+	3,  // 34: lumen.policy.v1.DispatchService.Exchange:input_type -> lumen.policy.v1.ExchangeRequest
+	9,  // 35: lumen.policy.v1.DispatchService.ReadResult:input_type -> lumen.policy.v1.ReadResultRequest
+	11, // 36: lumen.policy.v1.DispatchService.ReportRefusal:input_type -> lumen.policy.v1.ReportRefusalRequest
+	13, // 37: lumen.policy.v1.DispatchService.WatchCancellations:input_type -> lumen.policy.v1.WatchCancellationsRequest
+	15, // 38: lumen.policy.v1.DispatchService.ReportDrift:input_type -> lumen.policy.v1.ReportDriftRequest
+	17, // 39: lumen.policy.v1.DispatchService.RecordDiscovery:input_type -> lumen.policy.v1.RecordDiscoveryRequest
+	19, // 40: lumen.policy.v1.DispatchService.ClaimComments:input_type -> lumen.policy.v1.ClaimCommentsRequest
+	22, // 41: lumen.policy.v1.DispatchService.SettleComment:input_type -> lumen.policy.v1.SettleCommentRequest
+	2,  // 42: lumen.policy.v1.DispatchService.ResolveTool:output_type -> lumen.policy.v1.ResolveToolResponse
+	7,  // 43: lumen.policy.v1.DispatchService.Exchange:output_type -> lumen.policy.v1.ExchangeResponse
+	10, // 44: lumen.policy.v1.DispatchService.ReadResult:output_type -> lumen.policy.v1.ReadResultResponse
+	12, // 45: lumen.policy.v1.DispatchService.ReportRefusal:output_type -> lumen.policy.v1.ReportRefusalResponse
+	14, // 46: lumen.policy.v1.DispatchService.WatchCancellations:output_type -> lumen.policy.v1.WatchCancellationsResponse
+	16, // 47: lumen.policy.v1.DispatchService.ReportDrift:output_type -> lumen.policy.v1.ReportDriftResponse
+	18, // 48: lumen.policy.v1.DispatchService.RecordDiscovery:output_type -> lumen.policy.v1.RecordDiscoveryResponse
+	20, // 49: lumen.policy.v1.DispatchService.ClaimComments:output_type -> lumen.policy.v1.ClaimCommentsResponse
+	23, // 50: lumen.policy.v1.DispatchService.SettleComment:output_type -> lumen.policy.v1.SettleCommentResponse
+	42, // [42:51] is the sub-list for method output_type
+	33, // [33:42] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_dispatch_proto_init() }
@@ -1747,7 +1967,7 @@ func file_lumen_policy_v1_dispatch_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lumen_policy_v1_dispatch_proto_rawDesc), len(file_lumen_policy_v1_dispatch_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	DispatchService_ResolveTool_FullMethodName        = "/lumen.policy.v1.DispatchService/ResolveTool"
 	DispatchService_Exchange_FullMethodName           = "/lumen.policy.v1.DispatchService/Exchange"
+	DispatchService_ReadResult_FullMethodName         = "/lumen.policy.v1.DispatchService/ReadResult"
 	DispatchService_ReportRefusal_FullMethodName      = "/lumen.policy.v1.DispatchService/ReportRefusal"
 	DispatchService_WatchCancellations_FullMethodName = "/lumen.policy.v1.DispatchService/WatchCancellations"
 	DispatchService_ReportDrift_FullMethodName        = "/lumen.policy.v1.DispatchService/ReportDrift"
@@ -33,7 +34,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// DispatchService is the ledger as egress and github use it. Policy believes
+// DispatchService is the ledger as the adapters use it. Policy believes
 // each of them only for its own kinds of tool. Its routes are private.
 type DispatchServiceClient interface {
 	// ResolveTool returns the definition that an attempt froze.
@@ -41,6 +42,8 @@ type DispatchServiceClient interface {
 	// Exchange carries Check, Begin and Finish for many calls at once, so that
 	// they can share a commit. Every step can be repeated.
 	Exchange(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ExchangeRequest, ExchangeResponse], error)
+	// ReadResult returns a stored result that a step's answer left out.
+	ReadResult(ctx context.Context, in *ReadResultRequest, opts ...grpc.CallOption) (*ReadResultResponse, error)
 	// ReportRefusal records that the adapter stopped a call before Begin.
 	ReportRefusal(ctx context.Context, in *ReportRefusalRequest, opts ...grpc.CallOption) (*ReportRefusalResponse, error)
 	// WatchCancellations sends the operations that an adapter must stop.
@@ -85,6 +88,16 @@ func (c *dispatchServiceClient) Exchange(ctx context.Context, opts ...grpc.CallO
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type DispatchService_ExchangeClient = grpc.BidiStreamingClient[ExchangeRequest, ExchangeResponse]
+
+func (c *dispatchServiceClient) ReadResult(ctx context.Context, in *ReadResultRequest, opts ...grpc.CallOption) (*ReadResultResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadResultResponse)
+	err := c.cc.Invoke(ctx, DispatchService_ReadResult_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *dispatchServiceClient) ReportRefusal(ctx context.Context, in *ReportRefusalRequest, opts ...grpc.CallOption) (*ReportRefusalResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -159,7 +172,7 @@ func (c *dispatchServiceClient) SettleComment(ctx context.Context, in *SettleCom
 // All implementations must embed UnimplementedDispatchServiceServer
 // for forward compatibility.
 //
-// DispatchService is the ledger as egress and github use it. Policy believes
+// DispatchService is the ledger as the adapters use it. Policy believes
 // each of them only for its own kinds of tool. Its routes are private.
 type DispatchServiceServer interface {
 	// ResolveTool returns the definition that an attempt froze.
@@ -167,6 +180,8 @@ type DispatchServiceServer interface {
 	// Exchange carries Check, Begin and Finish for many calls at once, so that
 	// they can share a commit. Every step can be repeated.
 	Exchange(grpc.BidiStreamingServer[ExchangeRequest, ExchangeResponse]) error
+	// ReadResult returns a stored result that a step's answer left out.
+	ReadResult(context.Context, *ReadResultRequest) (*ReadResultResponse, error)
 	// ReportRefusal records that the adapter stopped a call before Begin.
 	ReportRefusal(context.Context, *ReportRefusalRequest) (*ReportRefusalResponse, error)
 	// WatchCancellations sends the operations that an adapter must stop.
@@ -194,6 +209,9 @@ func (UnimplementedDispatchServiceServer) ResolveTool(context.Context, *ResolveT
 }
 func (UnimplementedDispatchServiceServer) Exchange(grpc.BidiStreamingServer[ExchangeRequest, ExchangeResponse]) error {
 	return status.Error(codes.Unimplemented, "method Exchange not implemented")
+}
+func (UnimplementedDispatchServiceServer) ReadResult(context.Context, *ReadResultRequest) (*ReadResultResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadResult not implemented")
 }
 func (UnimplementedDispatchServiceServer) ReportRefusal(context.Context, *ReportRefusalRequest) (*ReportRefusalResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportRefusal not implemented")
@@ -258,6 +276,24 @@ func _DispatchService_Exchange_Handler(srv interface{}, stream grpc.ServerStream
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type DispatchService_ExchangeServer = grpc.BidiStreamingServer[ExchangeRequest, ExchangeResponse]
+
+func _DispatchService_ReadResult_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadResultRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DispatchServiceServer).ReadResult(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DispatchService_ReadResult_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DispatchServiceServer).ReadResult(ctx, req.(*ReadResultRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _DispatchService_ReportRefusal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReportRefusalRequest)
@@ -370,6 +406,10 @@ var DispatchService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResolveTool",
 			Handler:    _DispatchService_ResolveTool_Handler,
+		},
+		{
+			MethodName: "ReadResult",
+			Handler:    _DispatchService_ReadResult_Handler,
 		},
 		{
 			MethodName: "ReportRefusal",

@@ -39,6 +39,9 @@ const (
 	// DispatchServiceExchangeProcedure is the fully-qualified name of the DispatchService's Exchange
 	// RPC.
 	DispatchServiceExchangeProcedure = "/lumen.policy.v1.DispatchService/Exchange"
+	// DispatchServiceReadResultProcedure is the fully-qualified name of the DispatchService's
+	// ReadResult RPC.
+	DispatchServiceReadResultProcedure = "/lumen.policy.v1.DispatchService/ReadResult"
 	// DispatchServiceReportRefusalProcedure is the fully-qualified name of the DispatchService's
 	// ReportRefusal RPC.
 	DispatchServiceReportRefusalProcedure = "/lumen.policy.v1.DispatchService/ReportRefusal"
@@ -66,6 +69,8 @@ type DispatchServiceClient interface {
 	// Exchange carries Check, Begin and Finish for many calls at once, so that
 	// they can share a commit. Every step can be repeated.
 	Exchange(context.Context) (*connect.BidiStreamForClientSimple[v1.ExchangeRequest, v1.ExchangeResponse], error)
+	// ReadResult returns a stored result that a step's answer left out.
+	ReadResult(context.Context, *v1.ReadResultRequest) (*v1.ReadResultResponse, error)
 	// ReportRefusal records that the adapter stopped a call before Begin.
 	ReportRefusal(context.Context, *v1.ReportRefusalRequest) (*v1.ReportRefusalResponse, error)
 	// WatchCancellations sends the operations that an adapter must stop.
@@ -102,6 +107,13 @@ func NewDispatchServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 			httpClient,
 			baseURL+DispatchServiceExchangeProcedure,
 			connect.WithSchema(dispatchServiceMethods.ByName("Exchange")),
+			connect.WithClientOptions(opts...),
+		),
+		readResult: connect.NewClient[v1.ReadResultRequest, v1.ReadResultResponse](
+			httpClient,
+			baseURL+DispatchServiceReadResultProcedure,
+			connect.WithSchema(dispatchServiceMethods.ByName("ReadResult")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
 		reportRefusal: connect.NewClient[v1.ReportRefusalRequest, v1.ReportRefusalResponse](
@@ -152,6 +164,7 @@ func NewDispatchServiceClient(httpClient connect.HTTPClient, baseURL string, opt
 type dispatchServiceClient struct {
 	resolveTool        *connect.Client[v1.ResolveToolRequest, v1.ResolveToolResponse]
 	exchange           *connect.Client[v1.ExchangeRequest, v1.ExchangeResponse]
+	readResult         *connect.Client[v1.ReadResultRequest, v1.ReadResultResponse]
 	reportRefusal      *connect.Client[v1.ReportRefusalRequest, v1.ReportRefusalResponse]
 	watchCancellations *connect.Client[v1.WatchCancellationsRequest, v1.WatchCancellationsResponse]
 	reportDrift        *connect.Client[v1.ReportDriftRequest, v1.ReportDriftResponse]
@@ -172,6 +185,15 @@ func (c *dispatchServiceClient) ResolveTool(ctx context.Context, req *v1.Resolve
 // Exchange calls lumen.policy.v1.DispatchService.Exchange.
 func (c *dispatchServiceClient) Exchange(ctx context.Context) (*connect.BidiStreamForClientSimple[v1.ExchangeRequest, v1.ExchangeResponse], error) {
 	return c.exchange.CallBidiStreamSimple(ctx)
+}
+
+// ReadResult calls lumen.policy.v1.DispatchService.ReadResult.
+func (c *dispatchServiceClient) ReadResult(ctx context.Context, req *v1.ReadResultRequest) (*v1.ReadResultResponse, error) {
+	response, err := c.readResult.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
 }
 
 // ReportRefusal calls lumen.policy.v1.DispatchService.ReportRefusal.
@@ -231,6 +253,8 @@ type DispatchServiceHandler interface {
 	// Exchange carries Check, Begin and Finish for many calls at once, so that
 	// they can share a commit. Every step can be repeated.
 	Exchange(context.Context, *connect.BidiStream[v1.ExchangeRequest, v1.ExchangeResponse]) error
+	// ReadResult returns a stored result that a step's answer left out.
+	ReadResult(context.Context, *v1.ReadResultRequest) (*v1.ReadResultResponse, error)
 	// ReportRefusal records that the adapter stopped a call before Begin.
 	ReportRefusal(context.Context, *v1.ReportRefusalRequest) (*v1.ReportRefusalResponse, error)
 	// WatchCancellations sends the operations that an adapter must stop.
@@ -263,6 +287,13 @@ func NewDispatchServiceHandler(svc DispatchServiceHandler, opts ...connect.Handl
 		DispatchServiceExchangeProcedure,
 		svc.Exchange,
 		connect.WithSchema(dispatchServiceMethods.ByName("Exchange")),
+		connect.WithHandlerOptions(opts...),
+	)
+	dispatchServiceReadResultHandler := connect.NewUnaryHandlerSimple(
+		DispatchServiceReadResultProcedure,
+		svc.ReadResult,
+		connect.WithSchema(dispatchServiceMethods.ByName("ReadResult")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
 	dispatchServiceReportRefusalHandler := connect.NewUnaryHandlerSimple(
@@ -312,6 +343,8 @@ func NewDispatchServiceHandler(svc DispatchServiceHandler, opts ...connect.Handl
 			dispatchServiceResolveToolHandler.ServeHTTP(w, r)
 		case DispatchServiceExchangeProcedure:
 			dispatchServiceExchangeHandler.ServeHTTP(w, r)
+		case DispatchServiceReadResultProcedure:
+			dispatchServiceReadResultHandler.ServeHTTP(w, r)
 		case DispatchServiceReportRefusalProcedure:
 			dispatchServiceReportRefusalHandler.ServeHTTP(w, r)
 		case DispatchServiceWatchCancellationsProcedure:
@@ -339,6 +372,10 @@ func (UnimplementedDispatchServiceHandler) ResolveTool(context.Context, *v1.Reso
 
 func (UnimplementedDispatchServiceHandler) Exchange(context.Context, *connect.BidiStream[v1.ExchangeRequest, v1.ExchangeResponse]) error {
 	return connect.NewError(connect.CodeUnimplemented, errors.New("lumen.policy.v1.DispatchService.Exchange is not implemented"))
+}
+
+func (UnimplementedDispatchServiceHandler) ReadResult(context.Context, *v1.ReadResultRequest) (*v1.ReadResultResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("lumen.policy.v1.DispatchService.ReadResult is not implemented"))
 }
 
 func (UnimplementedDispatchServiceHandler) ReportRefusal(context.Context, *v1.ReportRefusalRequest) (*v1.ReportRefusalResponse, error) {
