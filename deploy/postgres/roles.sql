@@ -22,7 +22,20 @@ BEGIN
     EXECUTE format('REVOKE ALL ON DATABASE %I FROM PUBLIC', current_database());
     EXECUTE format('GRANT CONNECT, CREATE ON DATABASE %I TO lumen_owner', current_database());
     EXECUTE format('GRANT CONNECT ON DATABASE %I TO lumen_catalog, lumen_policy', current_database());
+
+    IF has_schema_privilege('public', to_regnamespace('public'), 'CREATE, USAGE') THEN
+        REVOKE ALL ON SCHEMA public FROM PUBLIC;
+        -- Whoever does not own an object gets only a warning from REVOKE.
+        IF has_schema_privilege('public', 'public', 'CREATE') THEN
+            RAISE 'any role can create objects in the schema public, and % may not change that', current_user
+                USING HINT = 'Nothing was changed. As a superuser or the owner of that schema, run '
+                    'REVOKE ALL ON SCHEMA public FROM PUBLIC; in this database, and then this file again.';
+        END IF;
+    END IF;
+    IF has_database_privilege('public', current_database(), 'CONNECT, CREATE, TEMPORARY')
+        OR NOT has_database_privilege('lumen_owner', current_database(), 'CREATE') THEN
+        RAISE '% may not set who uses the database %', current_user, current_database()
+            USING HINT = 'Nothing was changed. Run this file as the owner of the database, or as a superuser.';
+    END IF;
 END
 $$;
-
-REVOKE ALL ON SCHEMA public FROM PUBLIC;

@@ -124,7 +124,7 @@ func TestTheWrongRoleIsToldWhichOneToUse(t *testing.T) {
 func TestCommitsAreDurableWhateverTheDatabasesDefault(t *testing.T) {
 	db := harness.NewDatabase(t)
 	check(t, database.Migrate(t.Context(), db.URL(postgres.Owner), release(first)))
-	for setting, want := range map[string]string{"off": "on", "remote_apply": "remote_apply"} {
+	for setting, want := range map[string]string{"off": "on", "local": "on", "remote_write": "on", "remote_apply": "remote_apply"} {
 		execute(t, db.SuperuserURL(), "ALTER DATABASE "+db.Name+" SET synchronous_commit = "+setting)
 		pool, err := database.Open(t.Context(), database.Config{URL: db.URL(postgres.Policy)}, release(first))
 		check(t, err)

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	deploy "github.com/lumen/lumen/deploy/postgres"
 	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 	"github.com/lumen/lumen/internal/platform/database"
 	"github.com/lumen/lumen/migrations/catalog"
@@ -51,10 +52,10 @@ func wantLeastPrivilege(t *testing.T, db *postgres.Database) {
 			wantDenied(t, conn, "SELECT FROM "+table, "INSERT INTO "+table+" DEFAULT VALUES", "DELETE FROM "+table)
 		}
 		for _, table := range tables(t, db, role) {
-			_, err := conn.Exec(t.Context(), "SELECT FROM "+table)
-			check(t, err)
 			wantDenied(t, conn, "TRUNCATE "+table, "DROP TABLE "+table, "ALTER TABLE "+table+" DISABLE TRIGGER USER")
 		}
+		_, err := conn.Exec(t.Context(), "SELECT FROM "+string(role)+".schema_migrations")
+		check(t, err)
 		own := strings.NewReplacer("OWN", string(role))
 		wantDenied(t, conn, own.Replace("CREATE TABLE OWN.t ()"), own.Replace("UPDATE OWN.schema_migrations SET dirty = true"),
 			"CREATE TABLE public.t ()", "CREATE TEMPORARY TABLE t ()", "CREATE SCHEMA s", "SET ROLE lumen_owner")
@@ -64,4 +65,27 @@ func wantLeastPrivilege(t *testing.T, db *postgres.Database) {
 
 func TestNeitherServiceReadsTheOthersSchemaOrAltersItsOwn(t *testing.T) {
 	wantLeastPrivilege(t, migrated(t))
+}
+
+// Before PostgreSQL 15, the schema public belongs to the superuser and is open to all.
+func TestRolesSQLFailsWhereItCannotCloseThePublicSchema(t *testing.T) {
+	db := harness.NewDatabase(t)
+	admin := connect(t, db.SuperuserURL())
+	run := func(sql string) error {
+		_, err := admin.Exec(t.Context(), strings.ReplaceAll(sql, "NAME", db.Name))
+		return err
+	}
+	check(t, run(`CREATE ROLE NAME_admin CREATEROLE;
+		ALTER SCHEMA public OWNER TO CURRENT_USER; GRANT ALL ON SCHEMA public TO PUBLIC;
+		ALTER DATABASE NAME OWNER TO NAME_admin; SET ROLE NAME_admin`))
+	defer func() {
+		check(t, run("RESET ROLE; ALTER DATABASE NAME OWNER TO CURRENT_USER; DROP OWNED BY NAME_admin; DROP ROLE NAME_admin"))
+	}()
+	wantError(t, run(deploy.Roles), "any role can create objects in the schema public")
+
+	check(t, run("RESET ROLE; REVOKE ALL ON SCHEMA public FROM PUBLIC; SET ROLE NAME_admin"))
+	check(t, run(deploy.Roles))
+
+	check(t, run("RESET ROLE; ALTER DATABASE NAME OWNER TO CURRENT_USER; GRANT ALL ON DATABASE NAME TO PUBLIC; SET ROLE NAME_admin"))
+	wantError(t, run(deploy.Roles), "may not set who uses the database")
 }

@@ -68,6 +68,8 @@ type Options struct {
 
 	// OwnPostgres gives the stack a local server of its own, to crash or pause.
 	OwnPostgres bool
+	// Standby is OwnPostgres with a synchronous standby, for Failover.
+	Standby bool
 	// Link is localstack.Config.Link.
 	Link func(from, to Service, address string) (string, error)
 }
@@ -87,6 +89,7 @@ type Stack struct {
 	EgressConfig string
 
 	mu       sync.Mutex
+	servers  [2]*postgres.Server // the primary, then the standby
 	clients  map[string]*Client
 	conns    []*grpc.ClientConn
 	contexts map[string]map[string]any
@@ -102,7 +105,10 @@ func Start(t testing.TB, o Options) *Stack {
 		o.Workspaces = []string{"alpha", "beta"}
 	}
 	s := &Stack{Dir: t.TempDir(), Workspaces: o.Workspaces, clients: map[string]*Client{}, contexts: map[string]map[string]any{}}
-	s.Postgres = s.openPostgres(t, o.OwnPostgres)
+	s.Postgres = s.openPostgres(t, o.OwnPostgres || o.Standby)
+	if o.Standby {
+		s.startStandby(t)
+	}
 
 	routes := s.routeFlags(t, o)
 	config := localstack.Config{

@@ -100,13 +100,11 @@ func (s *Stack) flags(service Service) ([]string, error) {
 	callees, ifRunning := service.calls()
 	callees = append(callees, slices.DeleteFunc(ifRunning, func(c Service) bool { return len(s.replicas[c]) == 0 })...)
 	for _, callee := range callees {
-		addresses := slices.Clone(s.addresses[callee])
-		for i := range addresses {
-			if addresses[i], err = s.link(service, callee, addresses[i]); err != nil {
-				return nil, err
-			}
+		addresses, err := s.linkAll(service, callee, s.addresses[callee])
+		if err != nil {
+			return nil, err
 		}
-		args = append(args, "--"+string(callee), strings.Join(addresses, ","))
+		args = append(args, "--"+string(callee), addresses)
 	}
 	switch {
 	case service == Policy && len(s.replicas[Gateway]) > 0:
@@ -127,7 +125,7 @@ func (s *Stack) environment(service Service) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if u.Host, err = s.link(service, "", u.Host); err != nil {
+		if u.Host, err = s.linkAll(service, "", strings.Split(u.Host, ",")); err != nil {
 			return nil, err
 		}
 		env = append(env, postgres.URLVariable+"="+u.String())
@@ -135,11 +133,13 @@ func (s *Stack) environment(service Service) ([]string, error) {
 	return append(env, s.config.Env[service]...), nil
 }
 
-func (s *Stack) link(from, to Service, address string) (string, error) {
-	if s.config.Link == nil {
-		return address, nil
+// linkAll returns the addresses by which one service reaches another, with commas.
+func (s *Stack) linkAll(from, to Service, addresses []string) (_ string, err error) {
+	linked := slices.Clone(addresses)
+	for i := 0; i < len(linked) && s.config.Link != nil && err == nil; i++ {
+		linked[i], err = s.config.Link(from, to, linked[i])
 	}
-	return s.config.Link(from, to, address)
+	return strings.Join(linked, ","), err
 }
 
 // migrate runs the service's own migration step, as the owner role.

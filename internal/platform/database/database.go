@@ -10,11 +10,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/pflag"
-
-	"github.com/lumen/lumen/internal/platform/fault"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 const (
@@ -30,13 +28,17 @@ type Config struct {
 
 // Bind defines the flags.
 func (c *Config) Bind(fs *pflag.FlagSet) {
-	fs.StringVar(&c.URL, "database-url", "", "PostgreSQL `URL`, with this service's own role")
+	fs.StringVar(&c.URL, "database-url", "",
+		"PostgreSQL `URL`, with this service's own role; of several hosts, the first that takes writes is used")
 	fs.Int32Var(&c.PoolSize, "database-pool-size", defaultPoolSize, "most connections to PostgreSQL")
 }
 
 // Open returns a pool on which unqualified names are the schema's. It fails if
 // the schema is too old, and not if the database is away: each connection
 // that is made later checks the schema before it is used.
+//
+// Make any further pool from this one's Config. Its RuntimeParams are then set
+// after the login, as a pooler needs, and its connections are watched with these.
 func Open(ctx context.Context, c Config, schema Schema) (*pgxpool.Pool, error) {
 	config, err := parseURL(c.URL, schema)
 	if err != nil {
@@ -51,12 +53,9 @@ func Open(ctx context.Context, c Config, schema Schema) (*pgxpool.Pool, error) {
 	}
 	config.MaxConnLifetimeJitter = config.MaxConnLifetime / 10
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		if err := schema.require(ctx, conn, needed); err != nil {
-			return err
-		}
-		// At-most-once rests on commits that survive a crash. Stricter settings stay.
-		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
-		return err
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		return schema.require(ctx, conn, needed)
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
@@ -67,21 +66,6 @@ func Open(ctx context.Context, c Config, schema Schema) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	return pool, nil
-}
-
-// Ready returns a check that the database answers and its schema will do.
-func Ready(pool *pgxpool.Pool, schema Schema) func(context.Context) error {
-	needed, err := schema.latest()
-	return func(ctx context.Context) error {
-		if err != nil {
-			return err
-		}
-		err := schema.require(ctx, pool, needed)
-		if code := sqlState(err); !fault.Is(err) && !loginRefused(err, code) && (lost(err, code) || errors.Is(err, context.DeadlineExceeded)) {
-			return fault.New(corev1.Reason_REASON_UNAVAILABLE, "PostgreSQL does not answer this service; start it, or check --database-url and the network between").Because(err)
-		}
-		return Fault(err)
-	}
 }
 
 func parseURL(url string, schema Schema) (*pgxpool.Config, error) {
@@ -97,5 +81,9 @@ func parseURL(url string, schema Schema) (*pgxpool.Config, error) {
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	conn.RuntimeParams["search_path"] = schema.Name
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "lumen-"+schema.Name)
+	if conn.ValidateConnect == nil {
+		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	watchOver(config)
 	return config, nil
 }

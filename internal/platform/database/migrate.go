@@ -45,7 +45,10 @@ func Migrate(ctx context.Context, ownerURL string, schema Schema) error {
 	if err != nil {
 		return err
 	}
-	db := stdlib.OpenDB(*config.ConnConfig)
+	db := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionBeforeConnect(func(ctx context.Context, c *pgx.ConnConfig) error {
+		*c = *c.Copy() // It comes as a shallow copy.
+		return config.BeforeConnect(ctx, c)
+	}))
 	defer db.Close()
 	err = migrateLocked(ctx, db, schema)
 	switch code := sqlState(err); {

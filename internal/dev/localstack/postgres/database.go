@@ -98,6 +98,8 @@ func (d *Database) URL(role Role) string {
 	query := u.Query()
 	query.Del("user")
 	query.Del("password")
+	// A service must find the primary without being told to.
+	query.Del("target_session_attrs")
 	u.RawQuery = query.Encode()
 	return u.String()
 }
@@ -110,6 +112,10 @@ func (d *Database) at() *url.URL {
 	u.Path = "/" + d.Name
 	query := u.Query()
 	query.Del("dbname")
+	if standby := d.server.standby; standby != nil {
+		u.Host += "," + standby.admin.Host
+		query.Set("target_session_attrs", "read-write")
+	}
 	u.RawQuery = query.Encode()
 	return &u
 }

@@ -47,6 +47,7 @@ type Server struct {
 	dir, bin string
 	home     *home
 	port     *child.Port
+	standby  *Server
 	mu       sync.Mutex
 	process  *child.Process
 }
