@@ -2,15 +2,18 @@ package ledger
 
 import (
 	"context"
+	"strconv"
+	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 )
 
-// Awaiting returns the IDs of the operations that wait for a person, oldest first.
-func (l *Ledger) Awaiting(ctx context.Context, scope access.Scope) ([]string, error) {
-	f := pg.Within("workspace", scope).And("state = 'AWAITING_APPROVAL'")
-	return pg.All(ctx, l.db.Pool, pgx.RowTo[string], "SELECT id FROM operations"+f.Where()+"ORDER BY id", f.Args...)
+// Glimpses returns some operations, newest first, with at most the first
+// characters of their arguments.
+func Glimpses(ctx context.Context, q pg.Querier, ids []string, characters int) ([]*Record, error) {
+	start := payload("NULL::text, substr(o.arguments, 1, " + strconv.Itoa(characters) + ")")
+	return records(ctx, q, start, "SELECT * FROM operations WHERE id = ANY($1)", []any{ids})
 }
+
+// FirstOperationID returns the lowest ID of an operation that was recorded at a time.
+func FirstOperationID(at time.Time) string { return pg.FirstID(operationPrefix, at) }

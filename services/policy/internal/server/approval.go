@@ -2,17 +2,26 @@ package server
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"time"
 
 	"connectrpc.com/connect"
 
-	"github.com/lumen/lumen/internal/platform/access"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/inbox"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
+// lookInterval bounds how often a watcher looks, however busy other workspaces are.
+const lookInterval = 100 * time.Millisecond
+
+type approvalStream = *connect.ServerStream[policyv1.WatchApprovalsResponse]
+
 // WatchApprovals implements ApprovalService.
-func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApprovalsRequest, stream *connect.ServerStream[policyv1.WatchApprovalsResponse]) error {
+func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApprovalsRequest, stream approvalStream) error {
 	scope, err := scopeOf(ctx, req)
 	if err != nil {
 		s.auditRefusal(ctx, stream.Conn().Spec(), req, err)
@@ -20,47 +29,51 @@ func (s *Server) WatchApprovals(ctx context.Context, req *policyv1.WatchApproval
 	}
 	changed, stop := s.DB.Subscribe(ledger.ApprovalsTopic)
 	defer stop()
-	shown := map[string]bool{}
-	if err := s.sendApprovals(ctx, scope, shown, stream); err != nil {
-		return explain(err)
+	w := approvalWatch{ledger: s.Ledger, inbox: s.inbox().Watch(scope), stream: stream, twins: map[string]string{}}
+	if err = w.sendChanges(ctx); err == nil {
+		err = stream.Send(&policyv1.WatchApprovalsResponse{})
 	}
-	err = stream.Send(&policyv1.WatchApprovalsResponse{})
 	for err == nil {
+		backoff.Sleep(ctx, lookInterval)
 		if err = await(ctx, changed, recheck, s.srv.Draining()); err == nil {
-			err = s.sendApprovals(ctx, scope, shown, stream)
+			err = w.sendChanges(ctx)
 		}
 	}
 	return explain(err)
 }
 
-// sendApprovals sends the calls that have stopped or started waiting since shown was made.
-func (s *Server) sendApprovals(ctx context.Context, scope access.Scope, shown map[string]bool, stream *connect.ServerStream[policyv1.WatchApprovalsResponse]) error {
-	awaiting, err := s.Ledger.Awaiting(ctx, scope)
+type approvalWatch struct {
+	ledger *ledger.Ledger
+	inbox  *inbox.Watcher
+	stream approvalStream
+	// twins maps each call that was sent as waiting to the twin that it had.
+	twins map[string]string
+}
+
+// sendChanges sends the calls that differ from what the stream last said of them.
+func (w approvalWatch) sendChanges(ctx context.Context) error {
+	ids, all, err := w.inbox.Next(ctx)
 	if err != nil {
 		return err
 	}
-	var arrived, left []string
-	waits := make(map[string]bool, len(awaiting))
-	for _, id := range awaiting {
-		if waits[id] = true; !shown[id] {
-			arrived = append(arrived, id)
-		}
+	if all {
+		ids = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(ids, maps.Keys(w.twins)))))
 	}
-	for id := range shown {
-		if !waits[id] {
-			left = append(left, id)
-		}
-	}
-	for _, id := range append(left, arrived...) {
-		record, err := s.Ledger.RecordToDecide(ctx, id)
+	for _, id := range ids {
+		record, err := w.ledger.RecordToDecide(ctx, id)
 		if err != nil {
 			return err
 		}
-		o := operationMessage(record)
-		if shown[id] = true; o.GetState() != corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL {
-			delete(shown, id)
+		twin, sent := w.twins[id]
+		switch waits := record.State == rule.Awaiting; {
+		case waits && (!sent || twin != record.TwinID):
+			w.twins[id] = record.TwinID
+		case !waits && sent:
+			delete(w.twins, id)
+		default:
+			continue
 		}
-		if err := stream.Send(&policyv1.WatchApprovalsResponse{Operation: o}); err != nil {
+		if err := w.stream.Send(&policyv1.WatchApprovalsResponse{Operation: operationMessage(record)}); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ type ApprovalServiceClient interface {
 	// ResolveOperation records what became of an ambiguous call.
 	ResolveOperation(ctx context.Context, in *ResolveOperationRequest, opts ...grpc.CallOption) (*ResolveOperationResponse, error)
 	// WatchApprovals sends the calls that await approval, oldest first, then
-	// each new one, and each of them again when it stops waiting.
+	// each new one, and each of them again when its twin changes or it stops waiting.
 	WatchApprovals(ctx context.Context, in *WatchApprovalsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchApprovalsResponse], error)
 	// GrantStandingApproval approves calls of one enabled tool in advance.
 	GrantStandingApproval(ctx context.Context, in *GrantStandingApprovalRequest, opts ...grpc.CallOption) (*GrantStandingApprovalResponse, error)
@@ -151,7 +151,7 @@ type ApprovalServiceServer interface {
 	// ResolveOperation records what became of an ambiguous call.
 	ResolveOperation(context.Context, *ResolveOperationRequest) (*ResolveOperationResponse, error)
 	// WatchApprovals sends the calls that await approval, oldest first, then
-	// each new one, and each of them again when it stops waiting.
+	// each new one, and each of them again when its twin changes or it stops waiting.
 	WatchApprovals(*WatchApprovalsRequest, grpc.ServerStreamingServer[WatchApprovalsResponse]) error
 	// GrantStandingApproval approves calls of one enabled tool in advance.
 	GrantStandingApproval(context.Context, *GrantStandingApprovalRequest) (*GrantStandingApprovalResponse, error)

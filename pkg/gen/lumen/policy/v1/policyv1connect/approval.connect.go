@@ -65,7 +65,7 @@ type ApprovalServiceClient interface {
 	// ResolveOperation records what became of an ambiguous call.
 	ResolveOperation(context.Context, *v1.ResolveOperationRequest) (*v1.ResolveOperationResponse, error)
 	// WatchApprovals sends the calls that await approval, oldest first, then
-	// each new one, and each of them again when it stops waiting.
+	// each new one, and each of them again when its twin changes or it stops waiting.
 	WatchApprovals(context.Context, *v1.WatchApprovalsRequest) (*connect.ServerStreamForClient[v1.WatchApprovalsResponse], error)
 	// GrantStandingApproval approves calls of one enabled tool in advance.
 	GrantStandingApproval(context.Context, *v1.GrantStandingApprovalRequest) (*v1.GrantStandingApprovalResponse, error)
@@ -213,7 +213,7 @@ type ApprovalServiceHandler interface {
 	// ResolveOperation records what became of an ambiguous call.
 	ResolveOperation(context.Context, *v1.ResolveOperationRequest) (*v1.ResolveOperationResponse, error)
 	// WatchApprovals sends the calls that await approval, oldest first, then
-	// each new one, and each of them again when it stops waiting.
+	// each new one, and each of them again when its twin changes or it stops waiting.
 	WatchApprovals(context.Context, *v1.WatchApprovalsRequest, *connect.ServerStream[v1.WatchApprovalsResponse]) error
 	// GrantStandingApproval approves calls of one enabled tool in advance.
 	GrantStandingApproval(context.Context, *v1.GrantStandingApprovalRequest) (*v1.GrantStandingApprovalResponse, error)
