@@ -17,7 +17,7 @@ func (w *world) enableOn(t *testing.T, workspace, id string, terms tool.Terms) e
 	if err != nil {
 		t.Fatal(err)
 	}
-	req.ReadOnly = terms.ReadOnly
+	req.ReadOnly, req.Timeout, req.Connection = terms.ReadOnly, terms.TimeoutProto(), terms.Connection
 	return failure(w.Reviewer(workspace).Installations.EnableTool(t.Context(), req))
 }
 

@@ -22,7 +22,18 @@ const (
 	MCP     Kind = "mcp"
 	OpenAPI Kind = "openapi"
 	GitHub  Kind = "github"
+	// API is an OpenAPI tool that is bound to a connection. A pin can have this
+	// kind and a definition cannot, so that no replica grants such a call to egress.
+	API Kind = "api"
 )
+
+// Defined returns the kind of the definition that a pin of kind k has.
+func (k Kind) Defined() Kind {
+	if k == API {
+		return OpenAPI
+	}
+	return k
+}
 
 // Proto returns k as the API spells it.
 func (k Kind) Proto() corev1.ToolKind {

@@ -25,11 +25,12 @@ type Adapter string
 const (
 	EgressAdapter Adapter = "egress"
 	GitHubAdapter Adapter = "github"
+	APIsAdapter   Adapter = "apis"
 )
 
 // Adapter returns the service that sends calls of this kind, or "" for an unknown kind.
 func (k Kind) Adapter() Adapter {
-	for _, a := range []Adapter{EgressAdapter, GitHubAdapter} {
+	for _, a := range []Adapter{EgressAdapter, GitHubAdapter, APIsAdapter} {
 		if slices.Contains(a.Kinds(), k) {
 			return a
 		}
@@ -44,6 +45,8 @@ func (a Adapter) Kinds() []Kind {
 		return []Kind{MCP, OpenAPI}
 	case GitHubAdapter:
 		return []Kind{GitHub}
+	case APIsAdapter:
+		return []Kind{API}
 	}
 	return nil
 }

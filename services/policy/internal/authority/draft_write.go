@@ -169,17 +169,17 @@ func (r *changedRows) writeTools(ctx context.Context, q pg.Querier, workspace st
 	var c columns
 	for id, t := range r.tools {
 		c.add(id, tool.Extension(id), t.Enabled, t.PolicyVersion, string(t.Kind), t.Host, t.InstallationID,
-			t.VersionDigest, t.DefinitionDigest, t.NeedsCredential, t.ReadOnly)
+			t.VersionDigest, t.DefinitionDigest, t.NeedsCredential, t.ReadOnly, t.Timeout, t.Connection)
 	}
 	return c.insert(ctx, q, workspace, `INSERT INTO tools (workspace, tool_id, extension, enabled, policy_version, kind,
-			host, installation_id, version_digest, definition_digest, needs_credential, read_only)
+			host, installation_id, version_digest, definition_digest, needs_credential, read_only, timeout, connection)
 		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::boolean[], $5::bigint[], $6::text[], $7::text[], $8::text[],
-			$9::text[], $10::text[], $11::boolean[], $12::boolean[])
+			$9::text[], $10::text[], $11::boolean[], $12::boolean[], $13::interval[], $14::text[])
 		ON CONFLICT (workspace, tool_id) DO UPDATE SET enabled = excluded.enabled, policy_version = excluded.policy_version,
 			kind = excluded.kind, host = excluded.host, installation_id = excluded.installation_id,
 			version_digest = excluded.version_digest, definition_digest = excluded.definition_digest,
 			needs_credential = excluded.needs_credential, read_only = excluded.read_only,
-			drift_kind = '', drift_detail = '', drift_seen_at = NULL`)
+			timeout = excluded.timeout, connection = excluded.connection, drift_kind = '', drift_detail = '', drift_seen_at = NULL`)
 }
 
 func (r *changedRows) writeStanding(ctx context.Context, q pg.Querier, workspace string) error {

@@ -30,7 +30,10 @@ func eventOf(workspace string, effect rule.Effect) audit.Event {
 		out.Action, out.ToolID, out.Detail = audit.ToolEnabled, e.Pin.ToolID, map[string]string{
 			"host": e.Pin.Host, "version_digest": e.Pin.VersionDigest, "diff_digest": e.DiffDigest,
 			"definition_digest": e.Pin.DefinitionDigest, "policy_version": number(e.Pin.PolicyVersion),
-			"installation_version": number(e.InstallationVersion),
+			"installation_version": number(e.InstallationVersion), "connection": e.Pin.Connection,
+		}
+		if e.Pin.Timeout != 0 {
+			out.Detail["timeout"] = e.Pin.Timeout.String()
 		}
 		if e.Pin.ReadOnly {
 			out.Detail["read_only"] = "true"

@@ -21,7 +21,8 @@ type Installation struct {
 }
 
 // toolColumns are in the order of rule.InstalledTool's fields.
-const toolColumns = pinColumns + ", t.enabled, t.needs_credential"
+const toolColumns = pinColumns + `, t.enabled, t.needs_credential,
+	coalesce((SELECT octet_length(definition) FROM definitions WHERE t.enabled AND digest = t.definition_digest), 0)`
 
 func installationsWhere(ctx context.Context, q pg.Querier, clause string, args ...any) ([]*Installation, error) {
 	return pg.All(ctx, q, pgx.RowToAddrOfStructByPos[Installation], `SELECT i.id, i.workspace, i.extension,

@@ -13,7 +13,8 @@ import (
 )
 
 // pinColumns are in the order of rule.Pin's fields.
-const pinColumns = "t.tool_id, t.kind, t.host, t.installation_id, t.version_digest, t.definition_digest, t.policy_version, t.read_only"
+const pinColumns = "t.tool_id, t.kind, t.host, t.installation_id, t.version_digest, t.definition_digest, t.policy_version, " +
+	"t.read_only, t.timeout, t.connection"
 
 const versionRevoked = "EXISTS (SELECT FROM switches s WHERE s.target = i.version_digest AND s.kind = 'VERSION')"
 
@@ -55,7 +56,8 @@ func resolveManifest(ctx context.Context, q pg.Querier, a *rule.Attempt) (m rule
 	m.Tools, err = pg.All(ctx, q, pgx.RowToStructByPos[rule.Pin], "SELECT "+pinColumns+` FROM manifest_tools t
 		WHERE t.manifest_digest = $2
 			AND t.policy_version = (SELECT policy_version FROM tools WHERE workspace = $1 AND tool_id = t.tool_id AND enabled)
-			AND NOT EXISTS (SELECT FROM switches s WHERE s.target = ANY(ARRAY[t.host, t.tool_id]) AND (s.kind, s.target) IN (('HOST', t.host), ('TOOL', t.tool_id)))
+			AND NOT EXISTS (SELECT FROM switches s WHERE s.target = ANY(ARRAY[t.host, t.tool_id, t.connection])
+				AND (s.kind, s.target) IN (('HOST', t.host), ('TOOL', t.tool_id), ('CONNECTION', t.connection)))
 		ORDER BY t.tool_id`, a.Workspace, a.ManifestDigest)
 	if err != nil {
 		return m, err

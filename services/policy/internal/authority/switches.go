@@ -35,7 +35,8 @@ func refuseSuspended(ctx context.Context, q pg.Querier, workspace string) error 
 
 // columnOf is the column, of both tools and operations, that a switch matches.
 var columnOf = map[rule.SwitchKind]string{
-	rule.ToolSwitch: "tool_id", rule.HostSwitch: "host", rule.WorkspaceSwitch: "workspace", rule.VersionSwitch: "version_digest",
+	rule.ToolSwitch: "tool_id", rule.HostSwitch: "host", rule.WorkspaceSwitch: "workspace",
+	rule.VersionSwitch: "version_digest", rule.ConnectionSwitch: "connection",
 }
 
 func switchEvent(sw rule.Switch, action audit.Action, note string) audit.Event {

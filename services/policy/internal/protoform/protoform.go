@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/lumen/lumen/internal/call/address"
 	"github.com/lumen/lumen/internal/call/tool"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -20,7 +21,8 @@ func Definition(id string, p *corev1.ToolDefinition) (*rule.Definition, error) {
 		return nil, err
 	}
 	stored, err := proto.Marshal(p)
-	return &rule.Definition{Tool: t, Stored: stored}, err
+	_, refused := address.CheckURL(p.GetEndpoint())
+	return &rule.Definition{Tool: t, Private: t.Kind == tool.OpenAPI && refused != nil, Stored: stored}, err
 }
 
 // UnmarshalDefinition reads a stored definition.

@@ -15,6 +15,8 @@ type InstalledTool struct {
 	// Pin is what an attempt would freeze of it.
 	Pin
 	Enabled, NeedsCredential bool
+	// DefinitionBytes is 0 while it is disabled.
+	DefinitionBytes int64
 }
 
 // ToolOf returns one of its version's tools as it is while disabled.
@@ -58,7 +60,7 @@ func (c Enable) run(d *Draft) error {
 		return err
 	}
 	t := in.ToolOf(listed, 0)
-	t.Enabled, t.Terms = true, c.Terms
+	t.Enabled, t.Terms, t.Kind = true, c.Terms, c.Terms.PinnedKind(listed.Kind)
 	if err := cmp.Or(Stopped(d.Switches, SwitchesOver(d.Workspace, t.Pin)...), c.checkDefinition(listed)); err != nil {
 		return err
 	}
@@ -71,7 +73,7 @@ func (c Enable) run(d *Draft) error {
 	if before.Enabled {
 		d.disable(before, "terms", "")
 	}
-	t.PolicyVersion = before.PolicyVersion + 1
+	t.PolicyVersion, t.DefinitionBytes = before.PolicyVersion+1, int64(len(c.Definition.Stored))
 	d.Tools[c.ToolID] = &t
 	in.InstallationVersion++
 	d.note(Enabled{t.Pin, c.Definition, in.DiffDigest, in.InstallationVersion})
@@ -96,10 +98,9 @@ func (c Enable) reviewed(in *Installation, v *Version) (Tool, error) {
 		return t, err
 	case c.OffersSecret:
 		return t, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED,
-			"Lumen sends no credential to a remote tool; leave out the secret binding")
-	case t.NeedsCredential:
-		return t, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED,
-			"%s needs a credential, and Lumen sends none; choose a tool that anyone may call", t.ID)
+			"a command carries no credential; leave out the secret binding, and for an OpenAPI tool name a connection")
+	case t.NeedsCredential && c.Terms.Connection == "":
+		return t, tool.NeedsConnection(t.ID, "needs a credential")
 	case tool.NormalHost(c.Host) != t.Host:
 		return t, fault.New(corev1.Reason_REASON_HOST_MISMATCH,
 			"%s reaches %s, not %.255q; name that host if you approve of it", t.ID, t.Host, c.Host)
@@ -119,6 +120,8 @@ func (c Enable) checkDefinition(listed Tool) error {
 			"the installed version of %s is no longer on offer; preview and install the current one", c.extension())
 	case c.Definition.Tool != listed:
 		return fmt.Errorf("the catalog lists %+v, but its definition is %+v", listed, c.Definition.Tool)
+	case c.Definition.Private && c.Terms.Connection == "":
+		return tool.NeedsConnection(c.ToolID, "is at a private address")
 	}
 	return nil
 }
@@ -178,7 +181,7 @@ func (c Withdraw) run(d *Draft) error {
 
 // disable ends all that was bound to a tool's policy version.
 func (d *Draft) disable(t *InstalledTool, cause, note string) {
-	t.Enabled, t.Terms = false, tool.Terms{}
+	t.Enabled, t.Terms, t.Kind, t.DefinitionBytes = false, tool.Terms{}, t.Kind.Defined(), 0
 	t.PolicyVersion++
 	d.note(Disabled{t.ToolID, t.PolicyVersion, cause, note})
 	for _, id := range slices.Clone(d.ActiveStanding[t.ToolID]) {

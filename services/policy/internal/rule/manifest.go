@@ -33,9 +33,9 @@ type ExtensionPin struct {
 
 // Manifest is all that an attempt froze.
 type Manifest struct {
-	Workspace  string         `json:"workspace"`
-	Tools      []Pin          `json:"tools"`
-	Extensions []ExtensionPin `json:"extensions"`
+	Workspace  string
+	Tools      []Pin
+	Extensions []ExtensionPin
 }
 
 // Freeze builds the manifest of a workspace's enabled tools and installed
@@ -51,4 +51,19 @@ func Freeze(workspace string, enabled []Pin, installed []ExtensionPin, planning 
 }
 
 // Digest returns the manifest digest.
-func (m Manifest) Digest() (digest.Digest, error) { return digest.Of("lumen.manifest.v1", m) }
+func (m Manifest) Digest() (digest.Digest, error) {
+	// A duration has no JSON form of its own.
+	type coveredPin struct {
+		Pin
+		TimeoutSeconds int64 `json:"timeout_seconds,omitzero"`
+	}
+	tools := make([]coveredPin, len(m.Tools))
+	for i, p := range m.Tools {
+		tools[i] = coveredPin{p, int64(p.Timeout.Seconds())}
+	}
+	return digest.Of("lumen.manifest.v1", struct {
+		Workspace  string         `json:"workspace"`
+		Tools      []coveredPin   `json:"tools"`
+		Extensions []ExtensionPin `json:"extensions"`
+	}{m.Workspace, tools, m.Extensions})
+}

@@ -3,6 +3,7 @@ package rule
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -22,7 +23,7 @@ func TestManifestDigestsArePinned(t *testing.T) {
 
 func TestAManifestsDigestCoversTheTerms(t *testing.T) {
 	digests := map[string]bool{}
-	all := []tool.Terms{{}, {ReadOnly: true}}
+	all := []tool.Terms{{}, {ReadOnly: true}, {Timeout: time.Second}, {Timeout: time.Minute}, {Connection: "billing"}}
 	for _, terms := range all {
 		pin := echoPin()
 		pin.Terms = terms

@@ -14,10 +14,11 @@ type SwitchKind string
 
 // The kinds of switch.
 const (
-	ToolSwitch      SwitchKind = "TOOL"
-	HostSwitch      SwitchKind = "HOST"
-	WorkspaceSwitch SwitchKind = "WORKSPACE"
-	VersionSwitch   SwitchKind = "VERSION"
+	ToolSwitch       SwitchKind = "TOOL"
+	HostSwitch       SwitchKind = "HOST"
+	WorkspaceSwitch  SwitchKind = "WORKSPACE"
+	VersionSwitch    SwitchKind = "VERSION"
+	ConnectionSwitch SwitchKind = "CONNECTION"
 )
 
 // Switch is a suspension or a revocation.
@@ -28,9 +29,13 @@ type Switch struct {
 
 // SwitchesOver lists the switches that would stop a tool in a workspace.
 func SwitchesOver(workspace string, p Pin) []Switch {
-	return []Switch{
+	all := []Switch{
 		{VersionSwitch, p.VersionDigest}, {WorkspaceSwitch, workspace}, {HostSwitch, p.Host}, {ToolSwitch, p.ToolID},
 	}
+	if p.Connection != "" {
+		all = append(all, Switch{ConnectionSwitch, p.Connection})
+	}
+	return all
 }
 
 // Compare orders switches by kind, and then by target.

@@ -50,6 +50,8 @@ type SkillFile struct {
 type Definition struct {
 	// Tool is what the definition itself says, whatever its version's listing does.
 	Tool Tool
+	// Private says that egress would refuse its endpoint.
+	Private bool
 	// Stored is the form in which policy keeps it.
 	Stored []byte
 }

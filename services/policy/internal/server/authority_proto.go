@@ -44,9 +44,11 @@ func installationProto(in *authority.Installation) *policyv1.Installation {
 func installedToolProto(t rule.InstalledTool) *policyv1.InstalledTool {
 	return &policyv1.InstalledTool{
 		Tool: protoform.ToolProto(rule.Tool{
-			ID: t.ToolID, Kind: t.Kind, Host: t.Host, DefinitionDigest: t.DefinitionDigest, NeedsCredential: t.NeedsCredential,
+			ID: t.ToolID, Kind: t.Kind.Defined(), Host: t.Host,
+			DefinitionDigest: t.DefinitionDigest, NeedsCredential: t.NeedsCredential,
 		}),
-		Enabled: t.Enabled, ApprovalRequired: t.Traits().NeedsApproval, PolicyVersion: t.PolicyVersion, ReadOnly: t.ReadOnly,
+		Enabled: t.Enabled, ApprovalRequired: t.Traits().NeedsApproval, PolicyVersion: t.PolicyVersion,
+		ReadOnly: t.ReadOnly, Timeout: t.TimeoutProto(), Connection: t.Connection, DefinitionBytes: t.DefinitionBytes,
 	}
 }
 
@@ -83,7 +85,7 @@ func manifestProto(m authority.Manifest) *policyv1.Manifest {
 			return &policyv1.FrozenTool{
 				Id: t.ToolID, InstallationId: t.InstallationID, VersionDigest: t.VersionDigest,
 				DefinitionDigest: t.DefinitionDigest, PolicyVersion: t.PolicyVersion, Definition: t.Definition.Proto(),
-				ReadOnly: t.ReadOnly,
+				ReadOnly: t.ReadOnly, Timeout: t.TimeoutProto(), Connection: t.Connection,
 			}
 		}),
 		Extensions: pg.Column(m.Skills, func(s authority.FrozenSkills) *policyv1.FrozenSkills {

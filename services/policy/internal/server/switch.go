@@ -36,8 +36,10 @@ func suspension(caller access.Caller, kind policyv1.SwitchKind, target, note str
 		if tool.Extension(target) == target {
 			return sw, fault.Invalid("%.200q is not a tool's ID; lumen tool list shows them", target)
 		}
+	case rule.ConnectionSwitch:
+		return sw, tool.CheckConnection(target)
 	default:
-		return sw, fault.Invalid("a tool, a host or a workspace can be suspended; a version is revoked, for good")
+		return sw, fault.Invalid("a tool, a host, a workspace or a connection can be suspended; a version is revoked, for good")
 	}
 	return sw, nil
 }

@@ -130,13 +130,17 @@ func (r *reader) install(fields mapping) Install {
 }
 
 func (r *reader) tool(node *yaml.Node) Tool {
-	fields := r.mapping(node, "a tool", "id", "host", "approve_external_side_effects", "read_only", "standing_approvals")
+	fields := r.mapping(node, "a tool", "id", "host", "approve_external_side_effects",
+		"read_only", "timeout", "connection", "standing_approvals")
 	t := Tool{ID: r.text(fields.need("id")), Host: tool.NormalHost(r.text(fields.need("host")))}
 	if !r.truth(fields.get("approve_external_side_effects")) {
 		r.fail(node, "calls of %s may change things outside Lumen; accept that with `approve_external_side_effects: true`, or leave the tool out", t.ID)
 	}
 	kind := tool.KindOfID(t.ID)
-	t.Terms.ReadOnly = r.truth(fields.get("read_only"))
+	t.Terms = tool.Terms{
+		ReadOnly: r.truth(fields.get("read_only")), Timeout: r.duration(fields.get("timeout"), "timeout"),
+		Connection: r.text(fields.get("connection")),
+	}
 	if err := t.Terms.Check(kind, t.ID); err != nil {
 		r.fail(node, "%v", err)
 	}
@@ -149,17 +153,26 @@ func (r *reader) tool(node *yaml.Node) Tool {
 	return t
 }
 
+func (r *reader) duration(node *yaml.Node, field string) time.Duration {
+	if node == nil {
+		return 0
+	}
+	d, err := app.ParseDuration(r.text(node))
+	if err != nil {
+		r.fail(node, "%s: %v", field, err)
+	}
+	return d
+}
+
 func (r *reader) standing(node *yaml.Node) Standing {
 	fields := r.mapping(node, "a standing approval", "max_calls", "ttl", "arguments_schema", "reason")
 	s := Standing{Reason: r.text(fields.get("reason"))}
 	var err error
-	calls, ttl := fields.need("max_calls"), fields.need("ttl")
+	calls := fields.need("max_calls")
 	if s.MaxCalls, err = strconv.ParseInt(r.text(calls), 10, 64); err != nil || s.MaxCalls < 1 {
 		r.fail(calls, "max_calls must be a whole number from 1, in plain digits")
 	}
-	if s.TTL, err = app.ParseDuration(r.text(ttl)); err != nil {
-		r.fail(ttl, "ttl: %v", err)
-	}
+	s.TTL = r.duration(fields.need("ttl"), "ttl")
 	if node := fields.get("arguments_schema"); node != nil {
 		canonical, err := digest.Canonical(r.appendJSON(nil, node, 0))
 		if err == nil && canonical[0] != '{' {

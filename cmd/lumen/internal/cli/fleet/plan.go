@@ -150,7 +150,8 @@ const noTerms = "no terms"
 
 func (p *planner) enable(t Tool, next *policyv1.EnableToolRequest) {
 	enable := proto.CloneOf(next)
-	enable.ToolId, enable.Host, enable.ReadOnly = t.ID, t.Host, t.Terms.ReadOnly
+	enable.ToolId, enable.Host = t.ID, t.Host
+	enable.ReadOnly, enable.Timeout, enable.Connection = t.Terms.ReadOnly, t.Terms.TimeoutProto(), t.Terms.Connection
 	p.add(&policyv1.Command{Command: &policyv1.Command_EnableTool{EnableTool: enable}})
 	next.InstallationVersion++
 }
@@ -188,8 +189,8 @@ func check(want Install, target Target) (map[string]string, error) {
 			return nil, fault.NotFound("this version of %s has no tool %s; `lumen preview %s` lists its tools", want.Extension, t.ID, want.Version)
 		case summary.GetHost() != t.Host:
 			return nil, fault.New(corev1.Reason_REASON_HOST_MISMATCH, "%s reaches %s, and the file says %s; review the host, then correct the file", t.ID, summary.GetHost(), t.Host)
-		case summary.GetNeedsCredential():
-			return nil, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED, "%s needs a credential, so it cannot be enabled; leave it out", t.ID)
+		case summary.GetNeedsCredential() && t.Terms.Connection == "":
+			return nil, tool.NeedsConnection(t.ID, "needs a credential")
 		default:
 			definitions[t.ID] = summary.GetDefinitionDigest()
 		}

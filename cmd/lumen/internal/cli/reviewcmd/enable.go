@@ -3,6 +3,7 @@ package reviewcmd
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +42,7 @@ func nextEnable(a *app.App, in *policyv1.Installation) {
 
 func toolEnable(a *app.App) *cobra.Command {
 	req := &policyv1.EnableToolRequest{}
+	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "enable TOOL",
 		Short: "Let new attempts in a workspace use one tool",
@@ -55,7 +57,7 @@ To change a tool's terms, enable it again. That is a disable and an enable in on
 step: its unsent calls are refused and its standing approvals revoked.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			req.ToolId = args[0]
+			req.ToolId, req.Timeout = args[0], tool.Terms{Timeout: timeout}.TimeoutProto()
 			hint := "`" + app.Command(a.InScope("tool", "show", args[0])...) + "` shows the tool and prints the whole command"
 			if err := app.Require(cmd, hint, "installation-version", "version-digest", "diff-digest", "host"); err != nil {
 				return err
@@ -93,6 +95,8 @@ step: its unsent calls are refused and its standing approvals revoked.`,
 	flags.StringVar(&req.Host, "host", "", "the host that the tool reaches")
 	flags.BoolVar(&req.ApproveExternalSideEffects, "approve-external-side-effects", false, "accept that its calls may change things outside Lumen")
 	flags.BoolVar(&req.ReadOnly, "read-only", false, "your word that its calls change nothing")
+	flags.DurationVar(&timeout, "timeout", 0, "how long one of its calls may take (default: its adapter's limit)")
+	flags.StringVar(&req.Connection, "connection", "", "for an OpenAPI tool, the `name` of the connection that holds its credential")
 	return cmd
 }
 

@@ -32,7 +32,7 @@ func check(a *app.App, cmd *cobra.Command) error {
 	return app.Require(cmd, "the audit log records why", "reason")
 }
 
-func kinds() []string { return []string{"tool", "host", "workspace"} }
+func kinds() []string { return []string{"tool", "host", "workspace", "connection"} }
 
 func parseKind(word string) (policyv1.SwitchKind, error) {
 	if !slices.Contains(kinds(), word) {
@@ -55,11 +55,11 @@ func printEffect(a *app.App, effect *policyv1.SwitchEffect) {
 func suspend(a *app.App) *cobra.Command {
 	req := &policyv1.SuspendRequest{}
 	cmd := &cobra.Command{
-		Use:   "suspend tool|host|workspace TARGET --reason WHY",
-		Short: "Stop a tool, a host or a workspace at once",
-		Long: `Suspends a tool or a host in every workspace, or one whole workspace. Once the command
-has returned, no call that it covers begins. Unsent calls are refused, and calls in
-flight are cancelled.`,
+		Use:   "suspend tool|host|workspace|connection TARGET --reason WHY",
+		Short: "Stop a tool, a host, a connection or a workspace at once",
+		Long: `Suspends a tool, a host or a connection in every workspace, or one whole workspace.
+Once the command has returned, no call that it covers begins. Unsent calls are
+refused, and calls in flight are cancelled.`,
 		Example:   `  lumen suspend host docs.example.com --reason "incident 4821"`,
 		Args:      cobra.ExactArgs(2),
 		ValidArgs: kinds(),
@@ -92,7 +92,7 @@ flight are cancelled.`,
 func resume(a *app.App) *cobra.Command {
 	req := &policyv1.ResumeRequest{}
 	cmd := &cobra.Command{
-		Use:       "resume tool|host|workspace TARGET --reason WHY",
+		Use:       "resume tool|host|workspace|connection TARGET --reason WHY",
 		Short:     "Lift a suspension",
 		Long:      "Lifts a suspension. The calls that it refused stay refused: workers ask again.",
 		Args:      cobra.ExactArgs(2),

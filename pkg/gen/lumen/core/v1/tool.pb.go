@@ -29,6 +29,8 @@ const (
 	ToolKind_TOOL_KIND_MCP         ToolKind = 1
 	ToolKind_TOOL_KIND_OPENAPI     ToolKind = 2
 	ToolKind_TOOL_KIND_GITHUB      ToolKind = 3
+	// An OpenAPI tool that is bound to a connection. No definition has this kind.
+	ToolKind_TOOL_KIND_API ToolKind = 4
 )
 
 // Enum value maps for ToolKind.
@@ -38,12 +40,14 @@ var (
 		1: "TOOL_KIND_MCP",
 		2: "TOOL_KIND_OPENAPI",
 		3: "TOOL_KIND_GITHUB",
+		4: "TOOL_KIND_API",
 	}
 	ToolKind_value = map[string]int32{
 		"TOOL_KIND_UNSPECIFIED": 0,
 		"TOOL_KIND_MCP":         1,
 		"TOOL_KIND_OPENAPI":     2,
 		"TOOL_KIND_GITHUB":      3,
+		"TOOL_KIND_API":         4,
 	}
 )
 
@@ -91,7 +95,7 @@ type ToolDefinition struct {
 	InputSchemaJson string `protobuf:"bytes,6,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
 	// For OpenAPI: the method, path and serialisation, as JSON.
 	BindingJson string `protobuf:"bytes,7,opt,name=binding_json,json=bindingJson,proto3" json:"binding_json,omitempty"`
-	// Whether the upstream requires a credential; such a tool cannot be enabled.
+	// Whether the upstream requires a credential; such a tool needs a connection.
 	NeedsCredential bool `protobuf:"varint,8,opt,name=needs_credential,json=needsCredential,proto3" json:"needs_credential,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
@@ -420,12 +424,13 @@ const file_lumen_core_v1_tool_proto_rawDesc = "" +
 	"\tSkillFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\tR\x06digest\x12\x12\n" +
-	"\x04size\x18\x03 \x01(\x03R\x04size*e\n" +
+	"\x04size\x18\x03 \x01(\x03R\x04size*x\n" +
 	"\bToolKind\x12\x19\n" +
 	"\x15TOOL_KIND_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rTOOL_KIND_MCP\x10\x01\x12\x15\n" +
 	"\x11TOOL_KIND_OPENAPI\x10\x02\x12\x14\n" +
-	"\x10TOOL_KIND_GITHUB\x10\x03B\xb1\x01\n" +
+	"\x10TOOL_KIND_GITHUB\x10\x03\x12\x11\n" +
+	"\rTOOL_KIND_API\x10\x04B\xb1\x01\n" +
 	"\x11com.lumen.core.v1B\tToolProtoP\x01Z;github.com/lumen/lumen/pkg/gen/lumen/core/v1;corev1\xa2\x02\x03LCX\xaa\x02\rLumen.Core.V1\xca\x02\rLumen\\Core\\V1\xe2\x02\x19Lumen\\Core\\V1\\GPBMetadata\xea\x02\x0fLumen::Core::V1b\x06proto3"
 
 var (

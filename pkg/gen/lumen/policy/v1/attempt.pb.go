@@ -308,7 +308,11 @@ type FrozenTool struct {
 	// The reviewed definition, without its binding.
 	Definition *v1.ToolDefinition `protobuf:"bytes,6,opt,name=definition,proto3" json:"definition,omitempty"`
 	// Whether its reviewer marked it read-only.
-	ReadOnly      bool `protobuf:"varint,7,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	ReadOnly bool `protobuf:"varint,7,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The time that its reviewer gave each call; unset for its adapter's own.
+	Timeout *durationpb.Duration `protobuf:"bytes,8,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The connection that it is bound to, if any. The apis service then takes its calls.
+	Connection    string `protobuf:"bytes,9,opt,name=connection,proto3" json:"connection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +394,20 @@ func (x *FrozenTool) GetReadOnly() bool {
 		return x.ReadOnly
 	}
 	return false
+}
+
+func (x *FrozenTool) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *FrozenTool) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
 }
 
 // FrozenSkills pins the skills of one extension.
@@ -1419,7 +1437,7 @@ const file_lumen_policy_v1_attempt_proto_rawDesc = "" +
 	"\x05tools\x18\x01 \x03(\v2\x1b.lumen.policy.v1.FrozenToolR\x05tools\x12=\n" +
 	"\n" +
 	"extensions\x18\x02 \x03(\v2\x1d.lumen.policy.v1.FrozenSkillsR\n" +
-	"extensions\"\x9c\x02\n" +
+	"extensions\"\xf1\x02\n" +
 	"\n" +
 	"FrozenTool\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -1430,7 +1448,11 @@ const file_lumen_policy_v1_attempt_proto_rawDesc = "" +
 	"\n" +
 	"definition\x18\x06 \x01(\v2\x1d.lumen.core.v1.ToolDefinitionR\n" +
 	"definition\x12\x1b\n" +
-	"\tread_only\x18\a \x01(\bR\breadOnly\"\x81\x01\n" +
+	"\tread_only\x18\a \x01(\bR\breadOnly\x123\n" +
+	"\atimeout\x18\b \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x1e\n" +
+	"\n" +
+	"connection\x18\t \x01(\tR\n" +
+	"connection\"\x81\x01\n" +
 	"\fFrozenSkills\x12\x1c\n" +
 	"\textension\x18\x01 \x01(\tR\textension\x12%\n" +
 	"\x0eversion_digest\x18\x02 \x01(\tR\rversionDigest\x12,\n" +
@@ -1559,8 +1581,8 @@ var file_lumen_policy_v1_attempt_proto_goTypes = []any{
 	(*ListAttemptsResponse)(nil),    // 20: lumen.policy.v1.ListAttemptsResponse
 	(*timestamppb.Timestamp)(nil),   // 21: google.protobuf.Timestamp
 	(*v1.ToolDefinition)(nil),       // 22: lumen.core.v1.ToolDefinition
-	(*v1.Skill)(nil),                // 23: lumen.core.v1.Skill
-	(*durationpb.Duration)(nil),     // 24: google.protobuf.Duration
+	(*durationpb.Duration)(nil),     // 23: google.protobuf.Duration
+	(*v1.Skill)(nil),                // 24: lumen.core.v1.Skill
 	(*v1.Operation)(nil),            // 25: lumen.core.v1.Operation
 }
 var file_lumen_policy_v1_attempt_proto_depIdxs = []int32{
@@ -1570,41 +1592,42 @@ var file_lumen_policy_v1_attempt_proto_depIdxs = []int32{
 	3,  // 3: lumen.policy.v1.Manifest.tools:type_name -> lumen.policy.v1.FrozenTool
 	4,  // 4: lumen.policy.v1.Manifest.extensions:type_name -> lumen.policy.v1.FrozenSkills
 	22, // 5: lumen.policy.v1.FrozenTool.definition:type_name -> lumen.core.v1.ToolDefinition
-	23, // 6: lumen.policy.v1.FrozenSkills.skills:type_name -> lumen.core.v1.Skill
-	24, // 7: lumen.policy.v1.ComposeAttemptRequest.timeout:type_name -> google.protobuf.Duration
-	1,  // 8: lumen.policy.v1.ComposeAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	1,  // 9: lumen.policy.v1.StartAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	2,  // 10: lumen.policy.v1.StartAttemptResponse.manifest:type_name -> lumen.policy.v1.Manifest
-	24, // 11: lumen.policy.v1.StartAttemptResponse.capability_ttl:type_name -> google.protobuf.Duration
-	1,  // 12: lumen.policy.v1.RenewCapabilityResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	24, // 13: lumen.policy.v1.RenewCapabilityResponse.capability_ttl:type_name -> google.protobuf.Duration
-	25, // 14: lumen.policy.v1.WaitOperationResponse.operation:type_name -> lumen.core.v1.Operation
-	1,  // 15: lumen.policy.v1.CancelAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	1,  // 16: lumen.policy.v1.EndAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	1,  // 17: lumen.policy.v1.GetAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	0,  // 18: lumen.policy.v1.ListAttemptsRequest.state:type_name -> lumen.policy.v1.AttemptState
-	1,  // 19: lumen.policy.v1.ListAttemptsResponse.attempts:type_name -> lumen.policy.v1.Attempt
-	5,  // 20: lumen.policy.v1.AttemptService.ComposeAttempt:input_type -> lumen.policy.v1.ComposeAttemptRequest
-	7,  // 21: lumen.policy.v1.AttemptService.StartAttempt:input_type -> lumen.policy.v1.StartAttemptRequest
-	9,  // 22: lumen.policy.v1.AttemptService.RenewCapability:input_type -> lumen.policy.v1.RenewCapabilityRequest
-	11, // 23: lumen.policy.v1.AttemptService.WaitOperation:input_type -> lumen.policy.v1.WaitOperationRequest
-	13, // 24: lumen.policy.v1.AttemptService.CancelAttempt:input_type -> lumen.policy.v1.CancelAttemptRequest
-	15, // 25: lumen.policy.v1.AttemptService.EndAttempt:input_type -> lumen.policy.v1.EndAttemptRequest
-	17, // 26: lumen.policy.v1.AttemptService.GetAttempt:input_type -> lumen.policy.v1.GetAttemptRequest
-	19, // 27: lumen.policy.v1.AttemptService.ListAttempts:input_type -> lumen.policy.v1.ListAttemptsRequest
-	6,  // 28: lumen.policy.v1.AttemptService.ComposeAttempt:output_type -> lumen.policy.v1.ComposeAttemptResponse
-	8,  // 29: lumen.policy.v1.AttemptService.StartAttempt:output_type -> lumen.policy.v1.StartAttemptResponse
-	10, // 30: lumen.policy.v1.AttemptService.RenewCapability:output_type -> lumen.policy.v1.RenewCapabilityResponse
-	12, // 31: lumen.policy.v1.AttemptService.WaitOperation:output_type -> lumen.policy.v1.WaitOperationResponse
-	14, // 32: lumen.policy.v1.AttemptService.CancelAttempt:output_type -> lumen.policy.v1.CancelAttemptResponse
-	16, // 33: lumen.policy.v1.AttemptService.EndAttempt:output_type -> lumen.policy.v1.EndAttemptResponse
-	18, // 34: lumen.policy.v1.AttemptService.GetAttempt:output_type -> lumen.policy.v1.GetAttemptResponse
-	20, // 35: lumen.policy.v1.AttemptService.ListAttempts:output_type -> lumen.policy.v1.ListAttemptsResponse
-	28, // [28:36] is the sub-list for method output_type
-	20, // [20:28] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	23, // 6: lumen.policy.v1.FrozenTool.timeout:type_name -> google.protobuf.Duration
+	24, // 7: lumen.policy.v1.FrozenSkills.skills:type_name -> lumen.core.v1.Skill
+	23, // 8: lumen.policy.v1.ComposeAttemptRequest.timeout:type_name -> google.protobuf.Duration
+	1,  // 9: lumen.policy.v1.ComposeAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	1,  // 10: lumen.policy.v1.StartAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	2,  // 11: lumen.policy.v1.StartAttemptResponse.manifest:type_name -> lumen.policy.v1.Manifest
+	23, // 12: lumen.policy.v1.StartAttemptResponse.capability_ttl:type_name -> google.protobuf.Duration
+	1,  // 13: lumen.policy.v1.RenewCapabilityResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	23, // 14: lumen.policy.v1.RenewCapabilityResponse.capability_ttl:type_name -> google.protobuf.Duration
+	25, // 15: lumen.policy.v1.WaitOperationResponse.operation:type_name -> lumen.core.v1.Operation
+	1,  // 16: lumen.policy.v1.CancelAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	1,  // 17: lumen.policy.v1.EndAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	1,  // 18: lumen.policy.v1.GetAttemptResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	0,  // 19: lumen.policy.v1.ListAttemptsRequest.state:type_name -> lumen.policy.v1.AttemptState
+	1,  // 20: lumen.policy.v1.ListAttemptsResponse.attempts:type_name -> lumen.policy.v1.Attempt
+	5,  // 21: lumen.policy.v1.AttemptService.ComposeAttempt:input_type -> lumen.policy.v1.ComposeAttemptRequest
+	7,  // 22: lumen.policy.v1.AttemptService.StartAttempt:input_type -> lumen.policy.v1.StartAttemptRequest
+	9,  // 23: lumen.policy.v1.AttemptService.RenewCapability:input_type -> lumen.policy.v1.RenewCapabilityRequest
+	11, // 24: lumen.policy.v1.AttemptService.WaitOperation:input_type -> lumen.policy.v1.WaitOperationRequest
+	13, // 25: lumen.policy.v1.AttemptService.CancelAttempt:input_type -> lumen.policy.v1.CancelAttemptRequest
+	15, // 26: lumen.policy.v1.AttemptService.EndAttempt:input_type -> lumen.policy.v1.EndAttemptRequest
+	17, // 27: lumen.policy.v1.AttemptService.GetAttempt:input_type -> lumen.policy.v1.GetAttemptRequest
+	19, // 28: lumen.policy.v1.AttemptService.ListAttempts:input_type -> lumen.policy.v1.ListAttemptsRequest
+	6,  // 29: lumen.policy.v1.AttemptService.ComposeAttempt:output_type -> lumen.policy.v1.ComposeAttemptResponse
+	8,  // 30: lumen.policy.v1.AttemptService.StartAttempt:output_type -> lumen.policy.v1.StartAttemptResponse
+	10, // 31: lumen.policy.v1.AttemptService.RenewCapability:output_type -> lumen.policy.v1.RenewCapabilityResponse
+	12, // 32: lumen.policy.v1.AttemptService.WaitOperation:output_type -> lumen.policy.v1.WaitOperationResponse
+	14, // 33: lumen.policy.v1.AttemptService.CancelAttempt:output_type -> lumen.policy.v1.CancelAttemptResponse
+	16, // 34: lumen.policy.v1.AttemptService.EndAttempt:output_type -> lumen.policy.v1.EndAttemptResponse
+	18, // 35: lumen.policy.v1.AttemptService.GetAttempt:output_type -> lumen.policy.v1.GetAttemptResponse
+	20, // 36: lumen.policy.v1.AttemptService.ListAttempts:output_type -> lumen.policy.v1.ListAttemptsResponse
+	29, // [29:37] is the sub-list for method output_type
+	21, // [21:29] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_attempt_proto_init() }

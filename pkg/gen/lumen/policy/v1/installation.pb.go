@@ -10,6 +10,7 @@ import (
 	v1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -449,9 +450,16 @@ type InstalledTool struct {
 	// Rises whenever its authority changes.
 	PolicyVersion int64 `protobuf:"varint,4,opt,name=policy_version,json=policyVersion,proto3" json:"policy_version,omitempty"`
 	// Whether its reviewer marked it read-only.
-	ReadOnly      bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ReadOnly bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The time that its reviewer gave each call; unset for its adapter's own.
+	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// The connection that it is bound to, if any.
+	Connection string `protobuf:"bytes,7,opt,name=connection,proto3" json:"connection,omitempty"`
+	// The size of its definition, which is about what it adds to an agent's
+	// listing; 0 while it is disabled.
+	DefinitionBytes int64 `protobuf:"varint,8,opt,name=definition_bytes,json=definitionBytes,proto3" json:"definition_bytes,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *InstalledTool) Reset() {
@@ -517,6 +525,27 @@ func (x *InstalledTool) GetReadOnly() bool {
 		return x.ReadOnly
 	}
 	return false
+}
+
+func (x *InstalledTool) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *InstalledTool) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
+}
+
+func (x *InstalledTool) GetDefinitionBytes() int64 {
+	if x != nil {
+		return x.DefinitionBytes
+	}
+	return 0
 }
 
 // PreviewInstallRequest names a version and a workspace.
@@ -884,11 +913,17 @@ type EnableToolRequest struct {
 	Host string `protobuf:"bytes,6,opt,name=host,proto3" json:"host,omitempty"`
 	// Must be true: calls may change things outside Lumen.
 	ApproveExternalSideEffects bool `protobuf:"varint,7,opt,name=approve_external_side_effects,json=approveExternalSideEffects,proto3" json:"approve_external_side_effects,omitempty"`
-	// Must be empty: credentialed remote execution is off.
+	// Must be empty: a credential reaches a tool only through a connection.
 	SecretBinding string `protobuf:"bytes,8,opt,name=secret_binding,json=secretBinding,proto3" json:"secret_binding,omitempty"`
 	// The reviewer's word that a call changes nothing. A lost answer is then a
 	// failure, and makes no later call wait. A comment cannot have the mark.
-	ReadOnly      bool `protobuf:"varint,9,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	ReadOnly bool `protobuf:"varint,9,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// How long a call may take, in place of its adapter's limit: whole seconds,
+	// at most 30 minutes. GitHub's tools take none.
+	Timeout *durationpb.Duration `protobuf:"bytes,10,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	// For an OpenAPI tool, the name of the connection through which the apis
+	// service calls it. A tool that needs a credential needs one.
+	Connection    string `protobuf:"bytes,11,opt,name=connection,proto3" json:"connection,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -984,6 +1019,20 @@ func (x *EnableToolRequest) GetReadOnly() bool {
 		return x.ReadOnly
 	}
 	return false
+}
+
+func (x *EnableToolRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *EnableToolRequest) GetConnection() string {
+	if x != nil {
+		return x.Connection
+	}
+	return ""
 }
 
 // EnableToolResponse holds the result.
@@ -1813,7 +1862,7 @@ var File_lumen_policy_v1_installation_proto protoreflect.FileDescriptor
 
 const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"\n" +
-	"\"lumen/policy/v1/installation.proto\x12\x0flumen.policy.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18lumen/core/v1/tool.proto\"\x89\x01\n" +
+	"\"lumen/policy/v1/installation.proto\x12\x0flumen.policy.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18lumen/core/v1/tool.proto\"\x89\x01\n" +
 	"\x10CapabilityChange\x123\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1f.lumen.policy.v1.CapabilityKindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -1839,13 +1888,18 @@ const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"\finstall_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vinstallTime\x124\n" +
 	"\x05tools\x18\n" +
 	" \x03(\v2\x1e.lumen.policy.v1.InstalledToolR\x05tools\x12\x18\n" +
-	"\arevoked\x18\v \x01(\bR\arevoked\"\xca\x01\n" +
+	"\arevoked\x18\v \x01(\bR\arevoked\"\xca\x02\n" +
 	"\rInstalledTool\x12.\n" +
 	"\x04tool\x18\x01 \x01(\v2\x1a.lumen.core.v1.ToolSummaryR\x04tool\x12\x18\n" +
 	"\aenabled\x18\x02 \x01(\bR\aenabled\x12+\n" +
 	"\x11approval_required\x18\x03 \x01(\bR\x10approvalRequired\x12%\n" +
 	"\x0epolicy_version\x18\x04 \x01(\x03R\rpolicyVersion\x12\x1b\n" +
-	"\tread_only\x18\x05 \x01(\bR\breadOnly\"\\\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly\x123\n" +
+	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x1e\n" +
+	"\n" +
+	"connection\x18\a \x01(\tR\n" +
+	"connection\x12)\n" +
+	"\x10definition_bytes\x18\b \x01(\x03R\x0fdefinitionBytes\"\\\n" +
 	"\x15PreviewInstallRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12%\n" +
 	"\x0eversion_digest\x18\x02 \x01(\tR\rversionDigest\"\xdc\x01\n" +
@@ -1866,7 +1920,7 @@ const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x1c\n" +
 	"\textension\x18\x02 \x01(\tR\textension\x121\n" +
 	"\x14installation_version\x18\x03 \x01(\x03R\x13installationVersion\"\x13\n" +
-	"\x11UninstallResponse\"\xe0\x02\n" +
+	"\x11UninstallResponse\"\xb5\x03\n" +
 	"\x11EnableToolRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x17\n" +
 	"\atool_id\x18\x02 \x01(\tR\x06toolId\x121\n" +
@@ -1877,7 +1931,12 @@ const file_lumen_policy_v1_installation_proto_rawDesc = "" +
 	"\x04host\x18\x06 \x01(\tR\x04host\x12A\n" +
 	"\x1dapprove_external_side_effects\x18\a \x01(\bR\x1aapproveExternalSideEffects\x12%\n" +
 	"\x0esecret_binding\x18\b \x01(\tR\rsecretBinding\x12\x1b\n" +
-	"\tread_only\x18\t \x01(\bR\breadOnly\"W\n" +
+	"\tread_only\x18\t \x01(\bR\breadOnly\x123\n" +
+	"\atimeout\x18\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x1e\n" +
+	"\n" +
+	"connection\x18\v \x01(\tR\n" +
+	"connection\"W\n" +
 	"\x12EnableToolResponse\x12A\n" +
 	"\finstallation\x18\x01 \x01(\v2\x1d.lumen.policy.v1.InstallationR\finstallation\"\x92\x01\n" +
 	"\x12DisableToolRequest\x12\x1c\n" +
@@ -2001,6 +2060,7 @@ var file_lumen_policy_v1_installation_proto_goTypes = []any{
 	(*ListDriftResponse)(nil),          // 25: lumen.policy.v1.ListDriftResponse
 	(*timestamppb.Timestamp)(nil),      // 26: google.protobuf.Timestamp
 	(*v1.ToolSummary)(nil),             // 27: lumen.core.v1.ToolSummary
+	(*durationpb.Duration)(nil),        // 28: google.protobuf.Duration
 }
 var file_lumen_policy_v1_installation_proto_depIdxs = []int32{
 	0,  // 0: lumen.policy.v1.CapabilityChange.kind:type_name -> lumen.policy.v1.CapabilityKind
@@ -2008,43 +2068,45 @@ var file_lumen_policy_v1_installation_proto_depIdxs = []int32{
 	26, // 2: lumen.policy.v1.Installation.install_time:type_name -> google.protobuf.Timestamp
 	5,  // 3: lumen.policy.v1.Installation.tools:type_name -> lumen.policy.v1.InstalledTool
 	27, // 4: lumen.policy.v1.InstalledTool.tool:type_name -> lumen.core.v1.ToolSummary
-	3,  // 5: lumen.policy.v1.PreviewInstallResponse.diff:type_name -> lumen.policy.v1.CapabilityDiff
-	27, // 6: lumen.policy.v1.PreviewInstallResponse.tools:type_name -> lumen.core.v1.ToolSummary
-	4,  // 7: lumen.policy.v1.InstallResponse.installation:type_name -> lumen.policy.v1.Installation
-	4,  // 8: lumen.policy.v1.EnableToolResponse.installation:type_name -> lumen.policy.v1.Installation
-	4,  // 9: lumen.policy.v1.DisableToolResponse.installation:type_name -> lumen.policy.v1.Installation
-	4,  // 10: lumen.policy.v1.GetInstallationResponse.installation:type_name -> lumen.policy.v1.Installation
-	4,  // 11: lumen.policy.v1.ListInstallationsResponse.installations:type_name -> lumen.policy.v1.Installation
-	3,  // 12: lumen.policy.v1.InstallRecord.diff:type_name -> lumen.policy.v1.CapabilityDiff
-	26, // 13: lumen.policy.v1.InstallRecord.install_time:type_name -> google.protobuf.Timestamp
-	26, // 14: lumen.policy.v1.InstallRecord.import_time:type_name -> google.protobuf.Timestamp
-	20, // 15: lumen.policy.v1.ListInstallRecordsResponse.records:type_name -> lumen.policy.v1.InstallRecord
-	1,  // 16: lumen.policy.v1.Drift.kind:type_name -> lumen.policy.v1.DriftKind
-	26, // 17: lumen.policy.v1.Drift.first_seen_time:type_name -> google.protobuf.Timestamp
-	23, // 18: lumen.policy.v1.ListDriftResponse.drifts:type_name -> lumen.policy.v1.Drift
-	6,  // 19: lumen.policy.v1.InstallationService.PreviewInstall:input_type -> lumen.policy.v1.PreviewInstallRequest
-	8,  // 20: lumen.policy.v1.InstallationService.Install:input_type -> lumen.policy.v1.InstallRequest
-	10, // 21: lumen.policy.v1.InstallationService.Uninstall:input_type -> lumen.policy.v1.UninstallRequest
-	12, // 22: lumen.policy.v1.InstallationService.EnableTool:input_type -> lumen.policy.v1.EnableToolRequest
-	14, // 23: lumen.policy.v1.InstallationService.DisableTool:input_type -> lumen.policy.v1.DisableToolRequest
-	16, // 24: lumen.policy.v1.InstallationService.GetInstallation:input_type -> lumen.policy.v1.GetInstallationRequest
-	18, // 25: lumen.policy.v1.InstallationService.ListInstallations:input_type -> lumen.policy.v1.ListInstallationsRequest
-	21, // 26: lumen.policy.v1.InstallationService.ListInstallRecords:input_type -> lumen.policy.v1.ListInstallRecordsRequest
-	24, // 27: lumen.policy.v1.InstallationService.ListDrift:input_type -> lumen.policy.v1.ListDriftRequest
-	7,  // 28: lumen.policy.v1.InstallationService.PreviewInstall:output_type -> lumen.policy.v1.PreviewInstallResponse
-	9,  // 29: lumen.policy.v1.InstallationService.Install:output_type -> lumen.policy.v1.InstallResponse
-	11, // 30: lumen.policy.v1.InstallationService.Uninstall:output_type -> lumen.policy.v1.UninstallResponse
-	13, // 31: lumen.policy.v1.InstallationService.EnableTool:output_type -> lumen.policy.v1.EnableToolResponse
-	15, // 32: lumen.policy.v1.InstallationService.DisableTool:output_type -> lumen.policy.v1.DisableToolResponse
-	17, // 33: lumen.policy.v1.InstallationService.GetInstallation:output_type -> lumen.policy.v1.GetInstallationResponse
-	19, // 34: lumen.policy.v1.InstallationService.ListInstallations:output_type -> lumen.policy.v1.ListInstallationsResponse
-	22, // 35: lumen.policy.v1.InstallationService.ListInstallRecords:output_type -> lumen.policy.v1.ListInstallRecordsResponse
-	25, // 36: lumen.policy.v1.InstallationService.ListDrift:output_type -> lumen.policy.v1.ListDriftResponse
-	28, // [28:37] is the sub-list for method output_type
-	19, // [19:28] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	28, // 5: lumen.policy.v1.InstalledTool.timeout:type_name -> google.protobuf.Duration
+	3,  // 6: lumen.policy.v1.PreviewInstallResponse.diff:type_name -> lumen.policy.v1.CapabilityDiff
+	27, // 7: lumen.policy.v1.PreviewInstallResponse.tools:type_name -> lumen.core.v1.ToolSummary
+	4,  // 8: lumen.policy.v1.InstallResponse.installation:type_name -> lumen.policy.v1.Installation
+	28, // 9: lumen.policy.v1.EnableToolRequest.timeout:type_name -> google.protobuf.Duration
+	4,  // 10: lumen.policy.v1.EnableToolResponse.installation:type_name -> lumen.policy.v1.Installation
+	4,  // 11: lumen.policy.v1.DisableToolResponse.installation:type_name -> lumen.policy.v1.Installation
+	4,  // 12: lumen.policy.v1.GetInstallationResponse.installation:type_name -> lumen.policy.v1.Installation
+	4,  // 13: lumen.policy.v1.ListInstallationsResponse.installations:type_name -> lumen.policy.v1.Installation
+	3,  // 14: lumen.policy.v1.InstallRecord.diff:type_name -> lumen.policy.v1.CapabilityDiff
+	26, // 15: lumen.policy.v1.InstallRecord.install_time:type_name -> google.protobuf.Timestamp
+	26, // 16: lumen.policy.v1.InstallRecord.import_time:type_name -> google.protobuf.Timestamp
+	20, // 17: lumen.policy.v1.ListInstallRecordsResponse.records:type_name -> lumen.policy.v1.InstallRecord
+	1,  // 18: lumen.policy.v1.Drift.kind:type_name -> lumen.policy.v1.DriftKind
+	26, // 19: lumen.policy.v1.Drift.first_seen_time:type_name -> google.protobuf.Timestamp
+	23, // 20: lumen.policy.v1.ListDriftResponse.drifts:type_name -> lumen.policy.v1.Drift
+	6,  // 21: lumen.policy.v1.InstallationService.PreviewInstall:input_type -> lumen.policy.v1.PreviewInstallRequest
+	8,  // 22: lumen.policy.v1.InstallationService.Install:input_type -> lumen.policy.v1.InstallRequest
+	10, // 23: lumen.policy.v1.InstallationService.Uninstall:input_type -> lumen.policy.v1.UninstallRequest
+	12, // 24: lumen.policy.v1.InstallationService.EnableTool:input_type -> lumen.policy.v1.EnableToolRequest
+	14, // 25: lumen.policy.v1.InstallationService.DisableTool:input_type -> lumen.policy.v1.DisableToolRequest
+	16, // 26: lumen.policy.v1.InstallationService.GetInstallation:input_type -> lumen.policy.v1.GetInstallationRequest
+	18, // 27: lumen.policy.v1.InstallationService.ListInstallations:input_type -> lumen.policy.v1.ListInstallationsRequest
+	21, // 28: lumen.policy.v1.InstallationService.ListInstallRecords:input_type -> lumen.policy.v1.ListInstallRecordsRequest
+	24, // 29: lumen.policy.v1.InstallationService.ListDrift:input_type -> lumen.policy.v1.ListDriftRequest
+	7,  // 30: lumen.policy.v1.InstallationService.PreviewInstall:output_type -> lumen.policy.v1.PreviewInstallResponse
+	9,  // 31: lumen.policy.v1.InstallationService.Install:output_type -> lumen.policy.v1.InstallResponse
+	11, // 32: lumen.policy.v1.InstallationService.Uninstall:output_type -> lumen.policy.v1.UninstallResponse
+	13, // 33: lumen.policy.v1.InstallationService.EnableTool:output_type -> lumen.policy.v1.EnableToolResponse
+	15, // 34: lumen.policy.v1.InstallationService.DisableTool:output_type -> lumen.policy.v1.DisableToolResponse
+	17, // 35: lumen.policy.v1.InstallationService.GetInstallation:output_type -> lumen.policy.v1.GetInstallationResponse
+	19, // 36: lumen.policy.v1.InstallationService.ListInstallations:output_type -> lumen.policy.v1.ListInstallationsResponse
+	22, // 37: lumen.policy.v1.InstallationService.ListInstallRecords:output_type -> lumen.policy.v1.ListInstallRecordsResponse
+	25, // 38: lumen.policy.v1.InstallationService.ListDrift:output_type -> lumen.policy.v1.ListDriftResponse
+	30, // [30:39] is the sub-list for method output_type
+	21, // [21:30] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_installation_proto_init() }

@@ -34,6 +34,8 @@ const (
 	SwitchKind_SWITCH_KIND_WORKSPACE SwitchKind = 3
 	// A revoked version.
 	SwitchKind_SWITCH_KIND_VERSION SwitchKind = 4
+	// A connection, by name, in every workspace.
+	SwitchKind_SWITCH_KIND_CONNECTION SwitchKind = 5
 )
 
 // Enum value maps for SwitchKind.
@@ -44,6 +46,7 @@ var (
 		2: "SWITCH_KIND_HOST",
 		3: "SWITCH_KIND_WORKSPACE",
 		4: "SWITCH_KIND_VERSION",
+		5: "SWITCH_KIND_CONNECTION",
 	}
 	SwitchKind_value = map[string]int32{
 		"SWITCH_KIND_UNSPECIFIED": 0,
@@ -51,6 +54,7 @@ var (
 		"SWITCH_KIND_HOST":        2,
 		"SWITCH_KIND_WORKSPACE":   3,
 		"SWITCH_KIND_VERSION":     4,
+		"SWITCH_KIND_CONNECTION":  5,
 	}
 )
 
@@ -86,7 +90,7 @@ type Switch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What it covers.
 	Kind SwitchKind `protobuf:"varint,1,opt,name=kind,proto3,enum=lumen.policy.v1.SwitchKind" json:"kind,omitempty"`
-	// The tool ID, host, workspace or version digest.
+	// The tool ID, host, workspace, connection or version digest.
 	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	// The operator's reason.
 	Note string `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
@@ -227,10 +231,10 @@ func (x *SwitchEffect) GetCancelledCalls() int64 {
 	return 0
 }
 
-// SuspendRequest names a tool, a host or a workspace.
+// SuspendRequest names a tool, a host, a workspace or a connection.
 type SuspendRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// TOOL, HOST or WORKSPACE.
+	// TOOL, HOST, WORKSPACE or CONNECTION.
 	Kind SwitchKind `protobuf:"varint,1,opt,name=kind,proto3,enum=lumen.policy.v1.SwitchKind" json:"kind,omitempty"`
 	// Its ID or name.
 	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
@@ -340,7 +344,7 @@ func (x *SuspendResponse) GetEffect() *SwitchEffect {
 // ResumeRequest names a suspension.
 type ResumeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// TOOL, HOST or WORKSPACE.
+	// TOOL, HOST, WORKSPACE or CONNECTION.
 	Kind SwitchKind `protobuf:"varint,1,opt,name=kind,proto3,enum=lumen.policy.v1.SwitchKind" json:"kind,omitempty"`
 	// Its ID or name.
 	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
@@ -832,14 +836,15 @@ const file_lumen_policy_v1_switch_proto_rawDesc = "" +
 	"\x0fcancelled_calls\x18\x02 \x01(\x03R\x0ecancelledCalls\x12'\n" +
 	"\x0fambiguous_calls\x18\x03 \x01(\x03R\x0eambiguousCalls\x12-\n" +
 	"\x12standing_approvals\x18\x04 \x01(\x03R\x11standingApprovals\x12\x14\n" +
-	"\x05tools\x18\x05 \x01(\x03R\x05tools*\x89\x01\n" +
+	"\x05tools\x18\x05 \x01(\x03R\x05tools*\xa5\x01\n" +
 	"\n" +
 	"SwitchKind\x12\x1b\n" +
 	"\x17SWITCH_KIND_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10SWITCH_KIND_TOOL\x10\x01\x12\x14\n" +
 	"\x10SWITCH_KIND_HOST\x10\x02\x12\x19\n" +
 	"\x15SWITCH_KIND_WORKSPACE\x10\x03\x12\x17\n" +
-	"\x13SWITCH_KIND_VERSION\x10\x042\xe0\x03\n" +
+	"\x13SWITCH_KIND_VERSION\x10\x04\x12\x1a\n" +
+	"\x16SWITCH_KIND_CONNECTION\x10\x052\xe0\x03\n" +
 	"\rSwitchService\x12Q\n" +
 	"\aSuspend\x12\x1f.lumen.policy.v1.SuspendRequest\x1a .lumen.policy.v1.SuspendResponse\"\x03\x90\x02\x02\x12I\n" +
 	"\x06Resume\x12\x1e.lumen.policy.v1.ResumeRequest\x1a\x1f.lumen.policy.v1.ResumeResponse\x12c\n" +
