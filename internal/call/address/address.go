@@ -1,5 +1,6 @@
 // Package address decides whether a URL, a host name or an IP address is on
-// the public internet. Its rules are pure: nothing is looked up or dialled.
+// the public internet, or in a range that an operator opened. Its rules are
+// pure: nothing is looked up or dialled.
 package address
 
 import (
@@ -36,7 +37,9 @@ func (r *Refusal) Error() string {
 // CheckURL parses an https URL that has a public host, and neither user
 // information nor a fragment. The result's host is in lower case, without a
 // trailing dot.
-func CheckURL(raw string) (*url.URL, error) {
+func CheckURL(raw string) (*url.URL, error) { return checkURL(raw, CheckHost) }
+
+func checkURL(raw string, checkHost func(string) error) (*url.URL, error) {
 	if len(raw) > MaxURLBytes {
 		return nil, &Refusal{Rule: fmt.Sprintf("the URL is longer than %d bytes", MaxURLBytes)}
 	}
@@ -54,7 +57,7 @@ func CheckURL(raw string) (*url.URL, error) {
 	case strings.Contains(raw, "#"):
 		return nil, &Refusal{host, "the URL has a fragment"}
 	}
-	if err := CheckHost(host); err != nil {
+	if err := checkHost(host); err != nil {
 		return nil, err
 	}
 	u.Host = normal(host)
@@ -73,7 +76,9 @@ func CheckURL(raw string) (*url.URL, error) {
 
 // CheckHost judges a host without port or brackets. A name that passes may
 // still resolve to an address that CheckAddr refuses.
-func CheckHost(host string) error {
+func CheckHost(host string) error { return checkHost(host, addrRule, nameRule) }
+
+func checkHost(host string, addrRule func(netip.Addr) string, nameRule func(string) string) error {
 	var rule string
 	if addr, err := netip.ParseAddr(host); err == nil {
 		rule = addrRule(addr)
@@ -97,6 +102,29 @@ func CheckAddr(addr netip.Addr) error {
 func normal(host string) string { return strings.TrimSuffix(strings.ToLower(host), ".") }
 
 func nameRule(host string) string {
+	if rule := privateNameRule(host); rule != "" {
+		return rule
+	}
+	name := normal(host)
+	if rule := zoneRule(name, "localdomain", "local", "internal", "home.arpa"); rule != "" {
+		return rule
+	}
+	if !strings.Contains(name, ".") {
+		return "a name without a dot is not public"
+	}
+	return ""
+}
+
+func zoneRule(name string, zones ...string) string {
+	for _, zone := range zones {
+		if name == zone || strings.HasSuffix(name, "."+zone) {
+			return "names under ." + zone + " are not public"
+		}
+	}
+	return ""
+}
+
+func privateNameRule(host string) string {
 	if host == "" {
 		return "the URL has no host"
 	}
@@ -118,15 +146,7 @@ func nameRule(host string) string {
 	if numeric(labels[len(labels)-1]) {
 		return "it can be read as an IP address; write an address as four decimal numbers"
 	}
-	for _, zone := range [...]string{"localhost", "localdomain", "local", "internal", "home.arpa"} {
-		if name == zone || strings.HasSuffix(name, "."+zone) {
-			return "names under ." + zone + " are not public"
-		}
-	}
-	if len(labels) == 1 {
-		return "a name without a dot is not public"
-	}
-	return ""
+	return zoneRule(name, "localhost")
 }
 
 // numeric reports whether the C library would take a last label for a number,

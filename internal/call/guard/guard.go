@@ -1,6 +1,6 @@
-// Package guard opens connections to public addresses only. A host is resolved
-// once, every answer is judged, and the dialer is handed a judged address and
-// never a name.
+// Package guard opens connections to public addresses only, or to the ranges
+// that an operator gave one connection. A host is resolved once, every answer is
+// judged, and the dialer is handed a judged address and never a name.
 package guard
 
 import (
@@ -39,6 +39,7 @@ type System struct {
 type Guard struct {
 	system System
 	routes Routes
+	reach  Reach
 	// tickets lets a new connection resume an earlier TLS session with its host.
 	tickets tls.ClientSessionCache
 }
@@ -62,9 +63,18 @@ type Origin struct {
 	port uint16
 }
 
-// Parse applies the rules that need no lookup to an endpoint.
-func Parse(endpoint string) (*url.URL, Origin, error) {
-	u, err := address.CheckURL(endpoint)
+// Parse applies the rules that need no lookup to a public endpoint.
+func Parse(endpoint string) (*url.URL, Origin, error) { return originOf(address.CheckURL(endpoint)) }
+
+// Parse is the function Parse, within g's reach.
+func (g *Guard) Parse(endpoint string) (*url.URL, Origin, error) {
+	if len(g.reach.Networks) == 0 {
+		return Parse(endpoint)
+	}
+	return originOf(address.CheckPrivateURL(endpoint))
+}
+
+func originOf(u *url.URL, err error) (*url.URL, Origin, error) {
 	if err != nil {
 		return nil, Origin{}, fault.New(corev1.Reason_REASON_ADDRESS_REFUSED, "%v; Lumen calls public https endpoints only", err)
 	}
@@ -83,14 +93,14 @@ func (o Origin) Port() uint16 { return o.port }
 
 func (o Origin) String() string { return net.JoinHostPort(o.host, strconv.Itoa(int(o.port))) }
 
-// Pin resolves an origin, and refuses it unless every answer is public.
+// Pin resolves an origin, and refuses it unless every answer is within reach.
 func (g *Guard) Pin(ctx context.Context, origin Origin) (*Pin, error) {
 	pin := &Pin{guard: g, host: origin.host}
 	if len(g.routes) > 0 {
 		to, ok := g.routes[origin.host]
 		if !ok {
 			return nil, fault.New(corev1.Reason_REASON_ADDRESS_REFUSED,
-				"host %q is refused: this egress has development routes and reaches no other host; add a route for it, or start without routes", origin.host)
+				"host %q is refused: this service has development routes and reaches no other host; add a route for it, or start without routes", origin.host)
 		}
 		pin.addrs = []netip.AddrPort{to}
 		return pin, nil
@@ -100,10 +110,11 @@ func (g *Guard) Pin(ctx context.Context, origin Origin) (*Pin, error) {
 		return nil, err
 	}
 	for _, addr := range answers {
-		if refusal, ok := errors.AsType[*address.Refusal](address.CheckAddr(addr)); ok {
+		if refusal, ok := errors.AsType[*address.Refusal](g.reach.checkAddr(addr)); ok {
 			// The address stays out of the message: an agent could map a private network with it.
 			return nil, fault.New(corev1.Reason_REASON_ADDRESS_REFUSED,
-				"host %q resolves to an address that is refused: %s; every address of a host must be public", origin.host, refusal.Rule).Because(refusal)
+				"host %q resolves to an address that is refused: %s; every address of a host must be %s",
+				origin.host, refusal.Rule, g.reach).Because(refusal)
 		}
 		pin.addrs = append(pin.addrs, netip.AddrPortFrom(addr.Unmap(), origin.port))
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/lumen/lumen/internal/call/tool"
 )
 
-// Routes sends public host names to loopback ports, for development.
+// Routes sends host names to loopback ports, for development.
 type Routes map[string]netip.AddrPort
 
 // ParseRoutes reads entries of the form HOST=127.0.0.1:PORT.
@@ -21,7 +21,7 @@ func ParseRoutes(entries []string) (Routes, error) {
 		if err != nil || !to.Addr().IsLoopback() || to.Port() == 0 {
 			return nil, fmt.Errorf("route %q must lead to a loopback address and port, as in mcp.example.com=127.0.0.1:8443", entry)
 		}
-		if err := address.CheckHost(host); err != nil {
+		if err := address.CheckPrivateHost(host); err != nil {
 			return nil, fmt.Errorf("route %q: %w; use a public-looking name such as mcp.example.com", entry, err)
 		}
 		host = tool.NormalHost(host)

@@ -57,7 +57,7 @@ func (c *conn) do(ctx context.Context, req *http.Request) (*http.Response, error
 	b.detach = context.AfterFunc(ctx, c.close)
 	req = req.WithContext(context.Background())
 	req.Header["User-Agent"] = c.pool.network.userAgent
-	c.wire.begin(ctx)
+	c.wire.begin(ctx, c.pool.network.limits.idle(ctx))
 	resp, err := c.http.RoundTrip(req)
 	if err == nil && resp.StatusCode == http.StatusSwitchingProtocols {
 		err = errors.New("an unasked switch of protocol")
@@ -90,7 +90,7 @@ func (c *conn) explain(ctx context.Context, err error, inHeaders bool) error {
 	case fence.Passed(deadline):
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "time ran out while waiting for %s", host)
 	case seen.silent:
-		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "%s sent nothing for %s (--idle-timeout)", host, limits.Idle)
+		why = fault.New(corev1.Reason_REASON_UPSTREAM_TIMEOUT, "%s sent nothing for %s (--idle-timeout)", host, limits.idle(ctx))
 	case inHeaders && seen.read >= int64(limits.HeaderBytes):
 		why = fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "%s sent more than %d bytes of headers (--max-header-bytes)", host, limits.HeaderBytes)
 	case seen.broken || seen.read == 0 || netErr:

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/lumen/lumen/internal/call/guard"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -46,7 +45,7 @@ func (l *Link) Reserve() error {
 // Warm takes a place and an open connection, if both are free.
 func (l *Link) Warm() bool {
 	if l.Reserve() == nil && l.conn == nil {
-		l.conn = l.network.pool(l.origin).take(Proven)
+		l.conn = l.network.pool(l.destination).take(Proven)
 	}
 	return l.conn != nil
 }
@@ -56,7 +55,7 @@ func (l *Link) Connect(ctx context.Context) (err error) {
 	if err = l.Reserve(); err != nil || l.Warm() {
 		return err
 	}
-	l.conn, err = l.network.pool(l.origin).dial(ctx)
+	l.conn, err = l.network.pool(l.destination).dial(ctx)
 	return err
 }
 
@@ -100,7 +99,7 @@ func (e *Endpoint) Fetch(ctx context.Context, req *http.Request) (*http.Response
 	if err := e.check(req); err != nil {
 		return nil, err
 	}
-	pool := e.network.pool(e.origin)
+	pool := e.network.pool(e.destination)
 	if c := pool.take(keepIdle); c != nil {
 		resp, err := c.do(ctx, req)
 		if fault.ReasonOf(err) != corev1.Reason_REASON_RESPONSE_LOST {
@@ -126,7 +125,7 @@ func (e *Endpoint) check(req *http.Request) error {
 	if req.URL == e.url {
 		return nil
 	}
-	u, origin, err := guard.Parse((&url.URL{Scheme: req.URL.Scheme, User: req.URL.User, Host: req.URL.Host}).String())
+	u, origin, err := e.guard.Parse((&url.URL{Scheme: req.URL.Scheme, User: req.URL.User, Host: req.URL.Host}).String())
 	if err == nil && (origin != e.origin || req.Host != "" && req.Host != req.URL.Host && req.Host != u.Host) {
 		err = fault.New(corev1.Reason_REASON_ADDRESS_REFUSED, "the request is not for %s, the host that was approved", e.origin)
 	}

@@ -20,33 +20,6 @@ import (
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
-// Limits bound every exchange with an upstream.
-type Limits struct {
-	Calls inflight.Limits
-	// HeaderBytes bounds a response's status line and headers.
-	HeaderBytes int
-	// ResponseBytes bounds a response's body, after decompression.
-	ResponseBytes int
-	// HostBytes bounds the unfinished bodies from one host together, so that one
-	// server cannot take the memory that every call shares.
-	HostBytes int
-	// Connect bounds a lookup, a connection and its TLS handshake together.
-	Connect time.Duration
-	// Idle is the longest that a server may send nothing.
-	Idle time.Duration
-	// Pin is how long a lookup's addresses, and connections to them, are used.
-	Pin time.Duration
-}
-
-// DefaultLimits are far above what real servers need.
-func DefaultLimits() Limits {
-	return Limits{
-		Calls:       inflight.Limits{PerHost: 512, PerWorkspace: 512, PerPair: 256},
-		HeaderBytes: 64 << 10, ResponseBytes: 16 << 20, HostBytes: 256 << 20,
-		Connect: 10 * time.Second, Idle: 45 * time.Second, Pin: 5 * time.Minute,
-	}
-}
-
 // Network is every upstream of one process. It is safe for concurrent use.
 type Network struct {
 	guard     *guard.Guard
@@ -57,7 +30,7 @@ type Network struct {
 	arriving  arriving
 
 	mu    sync.Mutex
-	pools map[guard.Origin]*pool
+	pools map[destination]*pool
 
 	open, dialled atomic.Int64
 	stop          context.CancelFunc
@@ -69,7 +42,7 @@ func New(g *guard.Guard, limits Limits, allowed func(guard.Origin) bool, userAge
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Network{
 		guard: g, limits: limits, allowed: allowed, userAgent: []string{userAgent},
-		calls: inflight.New(limits.Calls), arriving: arriving{byHost: map[string]int{}}, pools: map[guard.Origin]*pool{}, stop: stop,
+		calls: inflight.New(limits.Calls), arriving: arriving{byHost: map[string]int{}}, pools: map[destination]*pool{}, stop: stop,
 	}
 	n.sweeper.Go(func() { n.sweep(ctx) })
 	return n
@@ -92,19 +65,29 @@ func (n *Network) Dialled() int64 { return n.dialled.Load() }
 type Endpoint struct {
 	network *Network
 	url     *url.URL
-	origin  guard.Origin
+	destination
+}
+
+// destination is an origin and the guard that judges it. Two guards share no
+// connection, so what one may reach opens nothing to the other.
+type destination struct {
+	guard  *guard.Guard
+	origin guard.Origin
 }
 
 // Endpoint judges a URL without any I/O.
-func (n *Network) Endpoint(raw string) (*Endpoint, error) {
-	u, origin, err := guard.Parse(raw)
+func (n *Network) Endpoint(raw string) (*Endpoint, error) { return n.EndpointVia(n.guard, raw) }
+
+// EndpointVia is Endpoint under another guard than the Network's own.
+func (n *Network) EndpointVia(g *guard.Guard, raw string) (*Endpoint, error) {
+	u, origin, err := g.Parse(raw)
 	if err != nil {
 		return nil, err
 	}
 	if !n.allowed(origin) {
 		return nil, fault.New(corev1.Reason_REASON_EGRESS_DENIED, "%s is not in this deployment's allowed hosts; ask an operator to add it to allowed_hosts", origin)
 	}
-	return &Endpoint{network: n, url: u, origin: origin}, nil
+	return &Endpoint{network: n, url: u, destination: destination{g, origin}}, nil
 }
 
 // URL returns the endpoint's URL, which the caller must not change.
@@ -113,18 +96,18 @@ func (e *Endpoint) URL() *url.URL { return e.url }
 // Host returns the endpoint's host, in lower case.
 func (e *Endpoint) Host() string { return e.origin.Host() }
 
-// pool returns the origin's current pool, which may have no addresses yet.
-func (n *Network) pool(origin guard.Origin) *pool {
+// pool returns the destination's current pool, which may have no addresses yet.
+func (n *Network) pool(to destination) *pool {
 	now := time.Now()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	p := n.pools[origin]
+	p := n.pools[to]
 	if p == nil || p.over(now) {
 		if p != nil {
 			p.prune(now)
 		}
-		p = &pool{network: n, origin: origin, ends: now.Add(n.limits.Pin), resolving: make(chan struct{}, 1)}
-		n.pools[origin] = p
+		p = &pool{network: n, destination: to, ends: now.Add(n.limits.Pin), resolving: make(chan struct{}, 1)}
+		n.pools[to] = p
 	}
 	return p
 }
@@ -145,10 +128,10 @@ func (n *Network) sweep(ctx context.Context) {
 func (n *Network) prune(now time.Time) {
 	var pools []*pool
 	n.mu.Lock()
-	for origin, p := range n.pools {
+	for to, p := range n.pools {
 		pools = append(pools, p)
 		if p.over(now) {
-			delete(n.pools, origin)
+			delete(n.pools, to)
 		}
 	}
 	n.mu.Unlock()

@@ -24,7 +24,7 @@ const (
 // pool holds the idle connections to one set of pinned addresses.
 type pool struct {
 	network *Network
-	origin  guard.Origin
+	destination
 	ends    time.Time
 	retired atomic.Bool
 
@@ -113,7 +113,7 @@ func (p *pool) pinned(ctx context.Context) (pin *guard.Pin, err error) {
 		return nil, guard.Interrupted(ctx, "looking up "+p.origin.Host())
 	}
 	if p.pin == nil {
-		p.pin, err = p.network.guard.Pin(ctx, p.origin)
+		p.pin, err = p.guard.Pin(ctx, p.origin)
 	}
 	return p.pin, err
 }

@@ -17,10 +17,9 @@ type wire struct {
 	net.Conn
 	fence *fence.Conn
 	open  *atomic.Int64
-	idle  time.Duration
 
 	mu      sync.Mutex
-	active  bool // a request is under way, so silence counts
+	idle    time.Duration // the silence that the request under way allows; zero for any
 	read    int64
 	readErr error
 	closed  bool
@@ -29,22 +28,28 @@ type wire struct {
 func newWire(conn *guard.Conn, n *Network) *wire {
 	n.open.Add(1)
 	n.dialled.Add(1)
-	return &wire{Conn: conn.Conn, fence: conn.Fence, open: &n.open, idle: n.limits.Idle}
+	return &wire{Conn: conn.Conn, fence: conn.Fence, open: &n.open}
 }
 
-func (w *wire) begin(ctx context.Context) {
+func (w *wire) begin(ctx context.Context, idle time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.active, w.read = true, 0
+	w.idle, w.read = idle, 0
 	deadline, _ := ctx.Deadline()
 	w.fence.Begin(deadline)
-	_ = w.SetReadDeadline(time.Now().Add(w.idle))
+	w.expectBytes()
+}
+
+func (w *wire) expectBytes() {
+	if w.idle > 0 {
+		_ = w.SetReadDeadline(time.Now().Add(w.idle))
+	}
 }
 
 func (w *wire) end() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.active = false
+	w.idle = 0
 	_ = w.SetReadDeadline(time.Time{})
 }
 
@@ -55,8 +60,8 @@ func (w *wire) Read(p []byte) (int, error) {
 	w.read += int64(n)
 	if err != nil && !w.closed {
 		w.readErr = err
-	} else if w.active {
-		_ = w.SetReadDeadline(time.Now().Add(w.idle))
+	} else {
+		w.expectBytes()
 	}
 	return n, err
 }
