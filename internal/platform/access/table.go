@@ -45,6 +45,11 @@ func Table() map[string][]Role {
 		"/lumen.policy.v1.SessionService/ReplaceSessionToken": {Worker},
 		"/lumen.policy.v1.SessionService/GetSession":          {Gateway},
 
+		"/lumen.policy.v1.CallService/FindCall":        {Worker},
+		"/lumen.policy.v1.CallService/WaitSessionCall": {Gateway},
+		"/lumen.policy.v1.CallService/CollectAnswers":  {Gateway},
+		"/lumen.policy.v1.CallService/AbandonRequest":  {Gateway},
+
 		"/lumen.policy.v1.InboxService/ListWaiting":   people,
 		"/lumen.policy.v1.InboxService/GroupWaiting":  people,
 		"/lumen.policy.v1.InboxService/CountOutcomes": people,
@@ -81,6 +86,7 @@ func Table() map[string][]Role {
 
 		"/lumen.policy.v1.DispatchService/ResolveTool":        adapters,
 		"/lumen.policy.v1.DispatchService/Exchange":           adapters,
+		"/lumen.policy.v1.DispatchService/ReadResult":         adapters,
 		"/lumen.policy.v1.DispatchService/ReportRefusal":      adapters,
 		"/lumen.policy.v1.DispatchService/WatchCancellations": adapters,
 		"/lumen.policy.v1.DispatchService/ReportDrift":        {Egress},
