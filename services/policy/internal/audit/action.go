@@ -7,7 +7,7 @@ import (
 )
 
 // Action is what an event says happened.
-type Action = string
+type Action string
 
 // The actions, but for those that name the state that an operation or an attempt entered.
 const (

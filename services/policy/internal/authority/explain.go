@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/lumen/lumen/internal/call/tool"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -13,29 +12,26 @@ import (
 
 // Provenance is where a call's authority came from. Retention may have taken Enabled, and with it Install.
 type Provenance struct {
-	// Install is stored as this message.
-	Install  *policyv1.InstallRecord
+	Install  *rule.InstallRecord
 	Enabled  *audit.Entry
-	Attempt  *policyv1.Attempt
-	Standing *policyv1.StandingApproval
+	Attempt  *rule.Attempt
+	Standing *rule.StandingApproval
 }
 
 // Provenance tells of the time of the call: a later upgrade or disable does not change it.
 func (s *Store) Provenance(ctx context.Context, o *rule.Operation) (p Provenance, err error) {
-	a, err := ledger.AttemptByID(ctx, s.db.Pool, new(pg.Filter), o.AttemptID)
-	if err != nil {
+	if p.Attempt, err = ledger.AttemptByID(ctx, s.db.Pool, new(pg.Filter), o.AttemptID); err != nil {
 		return p, err
 	}
-	p.Attempt = attemptView(a)
 	if o.StandingID != "" {
-		if p.Standing, err = standingByID(ctx, s.db.Pool, o.Workspace, o.StandingID); err != nil {
+		if p.Standing, err = s.StandingApproval(ctx, o.Workspace, o.StandingID); err != nil {
 			return p, err
 		}
 	}
 	if p.Enabled, err = s.log.Enabling(ctx, o.Workspace, o.Pin.ToolID, o.Pin.PolicyVersion); err != nil || p.Enabled == nil {
 		return p, err
 	}
-	p.Install, err = pg.First(ctx, s.db.Pool, scanMessage[policyv1.InstallRecord], `SELECT record FROM install_records
+	p.Install, err = pg.First(ctx, s.db.Pool, scanRecord, `SELECT record FROM install_records
 		WHERE workspace = $1 AND extension = $2 AND installation_version < $3::text::bigint ORDER BY installation_version DESC LIMIT 1`,
 		o.Workspace, tool.Extension(o.Pin.ToolID), p.Enabled.Detail["installation_version"])
 	return p, err

@@ -13,19 +13,30 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
-// ResetAfterRestore ends all authority that may have been spent after the
-// backup was taken.
+// Reset counts what the reset after a restore ended.
+type Reset struct{ Attempts, CancelledCalls, AmbiguousCalls, StandingApprovals, Tools int64 }
+
+// ResetAfterRestore is Reset for its handler.
 func (s *Store) ResetAfterRestore(ctx context.Context, actor string, req *policyv1.ResetAfterRestoreRequest) (*policyv1.ResetAfterRestoreResponse, error) {
+	r, err := s.Reset(ctx, actor, req.GetNote(), req.GetDisableTools())
+	return &policyv1.ResetAfterRestoreResponse{
+		Attempts: r.Attempts, CancelledCalls: r.CancelledCalls, AmbiguousCalls: r.AmbiguousCalls, StandingApprovals: r.StandingApprovals, Tools: r.Tools,
+	}, err
+}
+
+// Reset ends all authority that may have been spent after a restored backup was taken.
+func (s *Store) Reset(ctx context.Context, actor, note string, disableTools bool) (*Reset, error) {
 	const cause = "restore"
-	out := &policyv1.ResetAfterRestoreResponse{}
+	out := &Reset{}
 	return out, s.changeAll(ctx, actor, func(t *tx) (err error) {
 		if err := t.SkipLostIDs(ctx); err != nil {
 			return err
 		}
 		t.Audit(audit.Event{Action: audit.DatabaseRestored, Detail: map[string]string{
-			"note": req.GetNote(), "disable_tools": strconv.FormatBool(req.GetDisableTools()),
+			"note": note, "disable_tools": strconv.FormatBool(disableTools),
 		}})
-		why := fault.New(corev1.Reason_REASON_ATTEMPT_CANCELLED, "the database was restored from a backup, which does not know whether this call was sent later; check at the upstream before repeating it")
+		why := fault.New(corev1.Reason_REASON_ATTEMPT_CANCELLED, "the database was restored from a backup, which does not know "+
+			"whether this call was sent later; check at the upstream before repeating it")
 		if out.CancelledCalls, _, err = t.Stop(ctx, new(pg.Filter), ledger.Stopping{Unsent: rule.Move{To: rule.Cancelled, Why: why}}); err != nil {
 			return err
 		}
@@ -39,15 +50,15 @@ func (s *Store) ResetAfterRestore(ctx context.Context, actor string, req *policy
 		}
 		out.Attempts = int64(len(open))
 		for _, a := range open {
-			if err := t.closeAttempt(ctx, a, rule.AttemptCancelled, req.GetNote()); err != nil {
+			if err := t.closeAttempt(ctx, a, rule.AttemptCancelled, note); err != nil {
 				return err
 			}
 		}
-		if out.StandingApprovals, err = t.revokeStanding(ctx, new(pg.Filter), cause, req.GetNote()); err != nil {
+		if out.StandingApprovals, err = t.revokeStanding(ctx, new(pg.Filter), cause, note); err != nil {
 			return err
 		}
-		if req.GetDisableTools() {
-			if out.Tools, err = t.disableEverywhere(ctx, new(pg.Filter), cause, req.GetNote()); err != nil {
+		if disableTools {
+			if out.Tools, err = t.disableEverywhere(ctx, new(pg.Filter), cause, note); err != nil {
 				return err
 			}
 		}

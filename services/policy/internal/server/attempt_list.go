@@ -4,7 +4,11 @@ import (
 	"context"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/paging"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/services/policy/internal/authority"
+	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
 // GetAttempt implements AttemptService.
@@ -14,14 +18,18 @@ func (s *Server) GetAttempt(ctx context.Context, req *policyv1.GetAttemptRequest
 		return nil, err
 	}
 	a, err := s.Authority.Attempt(ctx, access.CallerOf(ctx), scope, req.GetAttemptId())
-	return &policyv1.GetAttemptResponse{Attempt: a}, err
+	return &policyv1.GetAttemptResponse{Attempt: attemptProto(a)}, err
 }
 
 // ListAttempts implements AttemptService.
 func (s *Server) ListAttempts(ctx context.Context, req *policyv1.ListAttemptsRequest) (*policyv1.ListAttemptsResponse, error) {
 	scope, err := scopeOf(ctx, req)
-	if err != nil {
+	page, pageErr := paging.Parse(req, 1)
+	if err := firstError(err, pageErr); err != nil {
 		return nil, err
 	}
-	return s.Authority.ListAttempts(ctx, scope, req)
+	found, next, err := s.Authority.ListAttempts(ctx, authority.AttemptQuery{
+		Scope: scope, State: rule.AttemptState(plainName(req.GetState(), attemptStatePrefix)),
+	}, page)
+	return &policyv1.ListAttemptsResponse{Attempts: pg.Column(found, attemptProto), NextPageToken: next}, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
+	"github.com/lumen/lumen/services/policy/internal/protoform"
 )
 
 // GetOperation implements AuditService.
@@ -55,8 +56,8 @@ func (s *Server) ExplainOperation(ctx context.Context, req *policyv1.ExplainOper
 	}
 	events, err := s.Audit.Story(ctx, o.Workspace, o.ID)
 	return &policyv1.ExplainOperationResponse{
-		Operation: operationMessage(o), Install: from.Install, Enabled: eventMessage(from.Enabled), Attempt: from.Attempt,
-		StandingApproval: from.Standing, Events: pg.Column(events, eventMessage),
+		Operation: operationMessage(o), Install: protoform.RecordProto(from.Install), Enabled: eventMessage(from.Enabled),
+		Attempt: attemptProto(from.Attempt), StandingApproval: standingProto(from.Standing), Events: pg.Column(events, eventMessage),
 	}, err
 }
 
