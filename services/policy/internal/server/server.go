@@ -55,6 +55,7 @@ func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *Lanes
 	srv.Handle(policyv1connect.NewSwitchServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewAuditServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewDispatchServiceHandler(s, options...))
+	s.registerReview(options)
 }
 
 // explainFailures gives the database's errors their reasons, and audits refusals.

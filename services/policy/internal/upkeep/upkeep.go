@@ -8,16 +8,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/serve"
+	"github.com/lumen/lumen/services/policy/internal/inbox"
 	"github.com/lumen/lumen/services/policy/internal/server"
 )
+
+// choreTimeout ends a chore whose connection has gone silent. Long work is done
+// in batches, and goes on the next time.
+const choreTimeout = 30 * time.Second
 
 // Start runs the chores until the function that it returns is called. Every
 // replica runs all of them.
 func Start(st server.Stores, srv *serve.Server, metrics *Metrics, interval time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	every := func(name string, pause time.Duration, chore func(context.Context) error) {
+	repeat := func(name string, pause time.Duration, chore func(context.Context) error) {
 		running.Go(func() {
 			for failing := false; ctx.Err() == nil; {
 				err := chore(ctx)
@@ -25,18 +31,23 @@ func Start(st server.Stores, srv *serve.Server, metrics *Metrics, interval time.
 					srv.Log.Warn("a chore failed and will be tried again", "chore", name, "error", err)
 				}
 				failing = err != nil
-				select {
-				case <-ctx.Done():
-				case <-time.After(pause):
-				}
+				backoff.Sleep(ctx, pause)
 			}
 		})
 	}
-	every("listen", 200*time.Millisecond, st.DB.Listen)
+	every := func(name string, pause time.Duration, chore func(context.Context) error) {
+		repeat(name, pause, func(ctx context.Context) error {
+			ctx, cancel := context.WithTimeout(ctx, choreTimeout)
+			defer cancel()
+			return chore(ctx)
+		})
+	}
+	repeat("listen", 200*time.Millisecond, st.DB.Listen)
 	every("sweep", interval, st.Ledger.Sweep)
 	every("expire", interval, st.Authority.ExpireAttempts)
 	every("purge", 10*interval, st.Ledger.Purge)
 	every("backlog", 5*interval, func(ctx context.Context) error { return metrics.measure(ctx, st.Ledger) })
+	every("inbox", 2*interval, inbox.New(st.DB, st.Audit).Upkeep)
 	every("access", min(interval, time.Second), auditAccess(st.Authority, srv.Access))
 	every("refusals", 60*interval, st.Audit.RecordCountedRefusals)
 	return func() {
