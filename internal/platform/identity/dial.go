@@ -71,8 +71,8 @@ func (s *Source) Dial(service string, p Peer, options ...grpc.DialOption) (*grpc
 		grpc.WithStaticStreamWindowSize(streamWindow),
 		grpc.WithStaticConnWindowSize(connectionWindow),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes), grpc.MaxCallSendMsgSize(maxMessageBytes)),
-		grpc.WithChainUnaryInterceptor(retryUnary),
-		grpc.WithChainStreamInterceptor(retryStream),
+		grpc.WithChainUnaryInterceptor(retryUnary, explainUnary),
+		grpc.WithChainStreamInterceptor(retryStream, explainStream),
 	}
 	return grpc.NewClient("replicas:///"+addresses[0], append(all, options...)...)
 }

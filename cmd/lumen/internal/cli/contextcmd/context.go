@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -156,8 +157,8 @@ default workspace. The first context becomes the current one.`,
 		ValidArgsFunction: Complete,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := args[0]
-			if name == "" {
-				return app.Usagef("the context's name is empty; give one, such as prod")
+			if name == "" || !utf8.ValidString(name) {
+				return app.Usagef("the context's name is empty or not valid UTF-8; give one such as prod")
 			}
 			err := edit(a, name, "Saved", func(config *app.Config) error {
 				c, known := config.Contexts[name]
@@ -204,6 +205,8 @@ func apply(cmd *cobra.Command, c *app.Context) error {
 			if err != nil {
 				return app.Usagef("--%s: %v", name, err)
 			}
+		} else if !utf8.ValidString(*field) {
+			return app.Usagef("--%s is not valid UTF-8; check the encoding of your terminal", name)
 		}
 	}
 	return nil

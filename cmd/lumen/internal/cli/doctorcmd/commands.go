@@ -26,7 +26,9 @@ func Commands(a *app.App) []*cobra.Command {
 		Long: `Check this context's certificate and trust bundle, then every replica of each
 service: that it answers, is who it should be, accepts this identity, is ready
 (its database, its schema, the services it needs) and has the same access file
-as the others. The exit code is 1 if a check fails; warnings leave it 0.`,
+as the others. It names broken connections, dead webhook receivers, an unsealed
+audit log, and replicas too old for the access file. The exit code is 1 if a
+check fails; warnings leave it 0.`,
 		Example: `  lumen doctor
   lumen doctor --access-file access.yaml             # is this the file in force?
   lumen doctor --access-file access.yaml --offline   # is it valid?`,

@@ -29,7 +29,29 @@ func compare(replicas []replica, file *access.File) []finding {
 	if releases := groupBy(replicas, (*corev1.WhoAmIResponse).GetServiceVersion); len(releases) > 1 {
 		findings = append(findings, warn("releases", "the replicas differ: %s; finish the upgrade", describe(releases)))
 	}
-	return findings
+	return append(findings, checkFormats(replicas, file)...)
+}
+
+// checkFormats looks for replicas of a release that cannot read every access file. One that refuses a file keeps
+// the last, so whoever the new one removes still has access there.
+func checkFormats(replicas []replica, file *access.File) []finding {
+	const subject = "older replicas"
+	var older []string
+	for _, r := range replicas {
+		if r.answered() && r.answer.GetAccessFormat() < access.Format {
+			older = append(older, r.name)
+		}
+	}
+	names := strings.Join(older, ", ")
+	switch {
+	case len(older) == 0:
+		return nil
+	case file != nil && file.Format() == access.Format:
+		return []finding{fail(subject, "%s would refuse this access file, and every removal in it, for its people or its "+
+			"apis, gateway or console role; upgrade them before you deploy it", names)}
+	}
+	return []finding{warn(subject, "%s would refuse an access file that has people or the role apis, gateway or console, "+
+		"and every removal in it; upgrade them before you add any", names)}
 }
 
 func groupBy(replicas []replica, key func(*corev1.WhoAmIResponse) string) map[string][]string {

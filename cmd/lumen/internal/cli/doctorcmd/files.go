@@ -2,6 +2,7 @@ package doctorcmd
 
 import (
 	"crypto/x509"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -18,7 +19,18 @@ func checkAccessFile(path string) (*access.File, []finding) {
 	}
 	file := source.File()
 	entries := file.Entries()
-	findings := []finding{pass(subject, "identities: %d, workspaces: %d, digest %s", len(entries), len(file.Workspaces()), file.Digest())}
+	has := func(role access.Role) bool {
+		return slices.ContainsFunc(entries, func(e access.Entry) bool { return e.Role == role }) ||
+			slices.ContainsFunc(file.People(), func(g access.Grant) bool { return g.Role == role })
+	}
+	counts := fmt.Sprintf("identities: %d, workspaces: %d", len(entries), len(file.Workspaces()))
+	if n := len(file.People()); n > 0 {
+		counts += fmt.Sprintf(", entries of people: %d", n)
+	}
+	findings := []finding{pass(subject, "%s, digest %s", counts, file.Digest())}
+	if len(file.People()) > 0 && !has(access.Console) {
+		findings = append(findings, warn(subject, "no identity has the role console, so none of its people can sign in; add one"))
+	}
 	for _, need := range []struct {
 		role    access.Role
 		without string
@@ -28,7 +40,7 @@ func checkAccessFile(path string) (*access.File, []finding) {
 		{access.Operator, "nobody can import or suspend"},
 		{access.Reviewer, "nobody can install or approve"},
 	} {
-		if !slices.ContainsFunc(entries, func(e access.Entry) bool { return e.Role == need.role }) {
+		if !has(need.role) {
 			findings = append(findings, warn(subject, "no identity has the role %s, so %s; add one", need.role, need.without))
 		}
 	}
