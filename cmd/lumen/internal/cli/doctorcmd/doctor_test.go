@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/doctorcmd"
@@ -20,6 +23,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/pki"
 	"github.com/lumen/lumen/internal/platform/serve"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 const accessFile = `identities:
@@ -31,12 +35,13 @@ const accessFile = `identities:
 
 // scene is an operator's context with one healthy policy replica.
 type scene struct {
-	t       *testing.T
-	domain  *identitytest.Domain
-	own     identity.Files
-	policy  *serve.Server
-	address string
-	args    []string
+	t                  *testing.T
+	domain             *identitytest.Domain
+	own                identity.Files
+	policy             *serve.Server
+	address            string
+	args               []string
+	problems, warnings []string
 }
 
 func (s *scene) check(err error) {
@@ -58,10 +63,32 @@ func (s *scene) serve(service string, files identity.Files, access string, probl
 	})
 	s.check(err)
 	server.Ready("database", func(context.Context) error { return problem })
+	server.Problems(func(context.Context) []string { return s.problems })
+	server.Warnings(func(context.Context) []string { return s.warnings })
 	done := make(chan error, 1)
 	go func() { done <- server.Serve(s.t.Context()) }()
 	s.t.Cleanup(func() { s.check(<-done) })
 	return server
+}
+
+// olderPolicy answers as a release that knows only the first format of access file.
+type olderPolicy struct {
+	corev1.UnimplementedIdentityServiceServer
+	digest string
+}
+
+func (o olderPolicy) WhoAmI(context.Context, *corev1.WhoAmIRequest) (*corev1.WhoAmIResponse, error) {
+	return &corev1.WhoAmIResponse{Service: "policy", AccessDigest: o.digest}, nil
+}
+
+func (s *scene) addOlderReplica() {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.check(err)
+	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(identitytest.Load(s.t, s.domain.Files("policy")).ServerTLS())))
+	corev1.RegisterIdentityServiceServer(server, olderPolicy{digest: s.policy.Access.File().Digest()})
+	go server.Serve(listener) //nolint:errcheck // It ends at Stop.
+	s.t.Cleanup(server.Stop)
+	s.address += "," + listener.Addr().String()
 }
 
 // doctor returns each check as a line, and whether the command succeeded.
@@ -132,6 +159,16 @@ func TestDoctorSaysWhatToMend(t *testing.T) {
 		}},
 		"an access file that is not in force": {"fail", "deploy that file", func(s *scene) {
 			s.args = []string{"--access-file", s.file(strings.Replace(accessFile, "alpha", "beta", 1))}
+		}},
+		"a broken part":    {"fail", "connection billing", func(s *scene) { s.problems = []string{"connection billing: mend it"} }},
+		"a warning":        {"warn", "unsealed", func(s *scene) { s.warnings = []string{"audit log: it is unsealed"} }},
+		"an older replica": {"warn", "would refuse an access file that has people", (*scene).addOlderReplica},
+		"people, and an older replica": {"fail", "would refuse this access file", func(s *scene) {
+			s.addOlderReplica()
+			s.args = []string{"--access-file", s.file(accessFile + "people: [{group: sre, role: operator}]")}
+		}},
+		"people, and no console": {"warn", "none of its people can sign in", func(s *scene) {
+			s.args = []string{"--offline", "--access-file", s.file(accessFile + "people: [{group: sre, role: operator}]")}
 		}},
 		"a faulty access file": {"fail", "is not a role", func(s *scene) {
 			s.args = []string{"--offline", "--access-file", s.file(strings.Replace(accessFile, "role: policy", "role: root", 1))}
