@@ -14,6 +14,10 @@ import (
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
+// MaxManifestBytes bounds a workspace's enabled tools and installed versions
+// together. An attempt is given them in one message, of which clients take 64 MiB.
+const MaxManifestBytes = 63 << 20
+
 // Kind says which adapter calls a tool.
 type Kind string
 

@@ -2,11 +2,10 @@ package authority
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"strconv"
 	"time"
 
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
@@ -27,41 +26,6 @@ func attemptIn(ctx context.Context, q pg.Querier, caller access.Caller, workspac
 	return ledger.AttemptByID(ctx, q, attemptsOf(caller, access.Scope{Workspaces: []string{workspace}}), id)
 }
 
-// Request is what a worker asks of a new attempt.
-type Request struct {
-	Worker, Workspace string
-	Planning          bool
-	Budget            int64
-	Timeout           time.Duration
-	OnBehalfOf, Task  string
-}
-
-// Compose freezes a workspace for a new attempt.
-func (s *Store) Compose(ctx context.Context, r Request) (*rule.Attempt, error) {
-	a := &rule.Attempt{
-		Workspace: r.Workspace, Worker: r.Worker, State: rule.AttemptComposed, Planning: r.Planning,
-		Budget: r.Budget, OnBehalfOf: r.OnBehalfOf, Task: r.Task,
-	}
-	return a, s.change(ctx, a.Worker, a.Workspace, func(t *tx) (err error) {
-		if err := refuseSuspended(ctx, t, a.Workspace); err != nil {
-			return err
-		}
-		if a.ManifestDigest, err = t.saveManifest(ctx, a); err != nil {
-			return err
-		}
-		a.ID, a.CreatedAt, a.Deadline = pg.NewID("at_", t.Now), t.Now, t.Now.Add(r.Timeout)
-		t.auditAttempt(a, audit.AttemptComposed, map[string]string{
-			"manifest_digest": a.ManifestDigest, "budget": number(a.Budget), "planning": strconv.FormatBool(a.Planning),
-			"on_behalf_of": a.OnBehalfOf, "task": a.Task,
-		})
-		_, err = t.Exec(ctx, `INSERT INTO attempts (id, workspace, worker, state, planning, budget, deadline, on_behalf_of,
-			task, manifest_digest, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-			a.ID, a.Workspace, a.Worker, a.State, a.Planning, a.Budget, a.Deadline, a.OnBehalfOf,
-			a.Task, a.ManifestDigest, a.CreatedAt)
-		return err
-	})
-}
-
 // Started is what a worker runs with.
 type Started struct {
 	Attempt    *rule.Attempt
@@ -71,12 +35,19 @@ type Started struct {
 	Life time.Duration
 }
 
-// Start raises an attempt's generation and issues the one capability that is good for it.
+// Start raises an attempt's generation and issues the one capability that is
+// good for it. All that can fail or take long comes before the attempt changes.
 func (s *Store) Start(ctx context.Context, caller access.Caller, workspace, id string) (out Started, err error) {
-	var secret [32]byte
-	_, _ = rand.Read(secret[:]) // never fails
-	out.Capability = "lumen_cap_" + base64.RawURLEncoding.EncodeToString(secret[:])
-	var live rule.Manifest
+	a, err := attemptIn(ctx, s.db.Pool, caller, workspace, id)
+	if err != nil {
+		return out, err
+	}
+	if a.Open() {
+		if out.Manifest, err = s.liveManifest(ctx, a); err != nil {
+			return out, err
+		}
+	}
+	out.Capability = tool.NewCapability()
 	err = s.change(ctx, caller.ID, workspace, func(t *tx) error {
 		a, err := attemptIn(ctx, t, caller, workspace, id)
 		if err != nil {
@@ -88,24 +59,21 @@ func (s *Store) Start(ctx context.Context, caller access.Caller, workspace, id s
 		if err := refuseSuspended(ctx, t, workspace); err != nil {
 			return err
 		}
-		if live, err = resolveManifest(ctx, t, a); err != nil {
-			return err
-		}
-		a.State = rule.AttemptRunning
-		a.Generation++
-		out.Attempt, out.Life = a, a.ExtendCapability(t.Now, s.capabilityLife)
-		t.auditAttempt(a, audit.AttemptStarted, map[string]string{"generation": number(a.Generation), "tools": strconv.Itoa(len(live.Tools))})
-		hash := ledger.HashCapability(out.Capability)
-		_, err = t.Exec(ctx, `UPDATE attempts SET state = $2, generation = $3, capability_hash = $4, capability_expires_at = $5
-			WHERE id = $1`, a.ID, a.State, a.Generation, hash[:], a.CapabilityExpiresAt)
-		return err
+		out.Attempt, out.Life = a, a.CapabilityLife(t.Now, s.capabilityLife)
+		a.NextGeneration(t.Now.Add(out.Life))
+		t.auditAttempt(a, audit.AttemptStarted, map[string]string{
+			"generation": number(a.Generation), "tools": strconv.Itoa(len(out.Manifest.Tools)),
+		})
+		return t.saveGeneration(ctx, a, ledger.HashCapability(out.Capability))
 	})
-	if err != nil {
-		return out, err
-	}
-	// Definitions and versions never change, so they are read outside the lock.
-	out.Manifest, err = s.readManifest(ctx, live)
 	return out, err
+}
+
+// saveGeneration stores an attempt's new generation, and the hash of the one secret that is good for it.
+func (t *tx) saveGeneration(ctx context.Context, a *rule.Attempt, hash ledger.Capability) error {
+	_, err := t.Exec(ctx, `UPDATE attempts SET state = $2, generation = $3, capability_hash = $4, capability_expires_at = $5
+		WHERE id = $1`, a.ID, a.State, a.Generation, hash[:], a.CapabilityExpiresAt)
+	return err
 }
 
 // Renewed is how an attempt stands after a renewal.
@@ -124,15 +92,15 @@ func (s *Store) Renew(ctx context.Context, worker, workspace string, capability 
 		if err != nil {
 			return err
 		}
-		out.Attempt, out.Life = a, a.ExtendCapability(t.Now, s.capabilityLife)
-		_, err = t.Exec(ctx, "UPDATE attempts SET capability_expires_at = $2 WHERE id = $1", a.ID, a.CapabilityExpiresAt)
+		out.Attempt, out.Life = a, a.CapabilityLife(t.Now, s.capabilityLife)
+		_, err = t.Exec(ctx, "UPDATE attempts SET capability_expires_at = $2 WHERE id = $1", a.ID, t.Now.Add(out.Life))
 		return err
 	})
 	if err != nil {
 		return out, err
 	}
-	_, current, err := freeze(ctx, s.db.Pool, out.Attempt)
-	out.Outdated = current != out.Attempt.ManifestDigest
+	current, err := s.freeze(ctx, workspace, out.Attempt.Planning)
+	out.Outdated = current.digest != out.Attempt.ManifestDigest
 	return out, err
 }
 

@@ -6,8 +6,9 @@ import (
 	"context"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
 
+	"github.com/lumen/lumen/internal/platform/cache"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -21,14 +22,28 @@ type Store struct {
 	ledger *ledger.Ledger
 	// capabilityLife is how long a capability lasts without a renewal.
 	capabilityLife time.Duration
-	versions       *lru.Cache[string, *rule.Version]
+	config         Config
+
+	versions *cache.Cache[string, *rule.Version]
+	freezing singleflight.Group
 }
+
+const (
+	versionCacheBytes = 32 << 20
+	// versionWeight is how many bytes of memory a stored byte of a version takes, rounded up.
+	versionWeight = 3
+)
 
 // New returns the authority in db.
 func New(db *pg.DB, log *audit.Log, calls *ledger.Ledger, capabilityLife time.Duration) *Store {
-	versions, _ := lru.New[string, *rule.Version](256) // fails only for a size below 1
-	return &Store{db: db, log: log, ledger: calls, capabilityLife: capabilityLife, versions: versions}
+	return &Store{
+		db: db, log: log, ledger: calls, capabilityLife: capabilityLife, config: Config{MaxOpenAttempts: defaultMaxOpenAttempts},
+		versions: cache.New[string, *rule.Version](versionCacheBytes),
+	}
 }
+
+// Configure replaces the default settings, before the store is used.
+func (s *Store) Configure(c Config) { s.config = c }
 
 // tx is a transaction that changes authority, and stops the calls that lose theirs.
 type tx struct {

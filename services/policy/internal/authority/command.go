@@ -137,7 +137,7 @@ func (p Plan) check(ctx context.Context, q pg.Querier) (out Applied, err error) 
 
 func (p Plan) run(d *rule.Draft) error {
 	done, err := d.Run(p.Commands...)
-	if fault.Is(err) {
+	if fault.Is(err) && done < len(p.Commands) {
 		return InCommand(done, err)
 	}
 	return err

@@ -88,7 +88,7 @@ func (s *Store) version(ctx context.Context, q pg.Querier, digest string) (*rule
 	}
 	v, err := protoform.UnmarshalVersion(stored)
 	if err == nil {
-		s.versions.Add(digest, v)
+		s.versions.Add(digest, v, versionWeight*v.Bytes)
 	}
 	return v, err
 }

@@ -26,8 +26,9 @@ const toolColumns = pinColumns + `, t.enabled, t.needs_credential,
 
 func installationsWhere(ctx context.Context, q pg.Querier, clause string, args ...any) ([]*Installation, error) {
 	return pg.All(ctx, q, pgx.RowToAddrOfStructByPos[Installation], `SELECT i.id, i.workspace, i.extension,
-		i.installation_version, i.version_digest, i.diff_digest, i.source_revision, i.installed_by, i.installed_at, `+
-		versionRevoked+" FROM installations i"+clause, args...)
+		i.installation_version, i.version_digest, i.diff_digest, i.source_revision, i.installed_by, i.installed_at,
+		coalesce((SELECT octet_length(version) FROM versions WHERE digest = i.version_digest), 0), `+
+		revoked("i")+" FROM installations i"+clause, args...)
 }
 
 // installationOrNone returns an extension's installation, which has no version

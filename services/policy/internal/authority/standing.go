@@ -35,8 +35,8 @@ func (s *Store) StandingApproval(ctx context.Context, workspace, id string) (*ru
 
 // revokeStanding ends the selected standing approvals of every workspace, and counts them.
 func (t *tx) revokeStanding(ctx context.Context, f *pg.Filter, cause, note string) (int64, error) {
-	type revoked struct{ Workspace, ToolID, ID string }
-	all, err := pg.All(ctx, t, pgx.RowToStructByPos[revoked],
+	type ended struct{ Workspace, ToolID, ID string }
+	all, err := pg.All(ctx, t, pgx.RowToStructByPos[ended],
 		"UPDATE standing_approvals SET revoked = true"+f.And(standingActive).Where()+"RETURNING workspace, tool_id, id", f.Args...)
 	for _, r := range all {
 		t.Audit(eventOf(r.Workspace, rule.StandingRevoked{ID: r.ID, ToolID: r.ToolID, Cause: cause, Note: note}))

@@ -2,6 +2,7 @@ package authority
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/paging"
 	"github.com/lumen/lumen/services/policy/internal/audit"
+	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
@@ -55,10 +57,41 @@ func switchEvent(sw rule.Switch, action audit.Action, note string) audit.Event {
 // SwitchEffect counts what a switch stopped.
 type SwitchEffect struct{ Tools, RefusedCalls, CancelledCalls int64 }
 
-// SetSwitch suspends a target or revokes a version. It holds every workspace's
-// lock, so each Begin commits either before it or in sight of it.
-func (s *Store) SetSwitch(ctx context.Context, actor string, sw rule.Switch, note string) (out SwitchEffect, err error) {
-	err = s.changeAll(ctx, actor, func(t *tx) error {
+// changeSwitch runs decide with the lock of every workspace that a switch can
+// cover, so that each Begin commits either before it or in sight of it.
+func (s *Store) changeSwitch(ctx context.Context, actor string, sw rule.Switch, decide func(*tx) error) error {
+	if sw.Kind != rule.WorkspaceSwitch {
+		return s.changeAll(ctx, actor, decide)
+	}
+	return s.ledger.ChangeFirst(ctx, actor, sw.Target, func(t *ledger.Tx) error { return decide(&tx{t, s}) })
+}
+
+// Suspend stops a target's calls, and refuses new ones until it is resumed.
+func (s *Store) Suspend(ctx context.Context, actor string, sw rule.Switch, note string) (SwitchEffect, error) {
+	return s.setSwitch(ctx, actor, sw, audit.SwitchSuspended, note)
+}
+
+// Revoke withdraws a version for good. The switch alone stops it everywhere, so
+// its tools are disabled afterwards, with one workspace locked at a time.
+func (s *Store) Revoke(ctx context.Context, actor, versionDigest, note string) (SwitchEffect, error) {
+	out, err := s.setSwitch(ctx, actor, rule.Switch{Kind: rule.VersionSwitch, Target: versionDigest}, audit.SwitchRevoked, note)
+	if err != nil {
+		return out, err
+	}
+	workspaces, err := pg.All(ctx, s.db.Pool, pgx.RowTo[string],
+		"SELECT workspace FROM installations WHERE version_digest = $1 ORDER BY 1", versionDigest)
+	for _, workspace := range workspaces {
+		err = errors.Join(err, s.change(ctx, actor, workspace, func(t *tx) error {
+			tools := new(pg.Filter).And("t.workspace = ? AND t.version_digest = ?", workspace, versionDigest)
+			_, err := t.disableEverywhere(ctx, tools, "revoke", note)
+			return err
+		}))
+	}
+	return out, err
+}
+
+func (s *Store) setSwitch(ctx context.Context, actor string, sw rule.Switch, action audit.Action, note string) (out SwitchEffect, err error) {
+	err = s.changeSwitch(ctx, actor, sw, func(t *tx) error {
 		added, err := t.Exec(ctx, "INSERT INTO switches VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
 			sw.Target, sw.Kind, note, actor, t.Now)
 		if err != nil {
@@ -68,17 +101,10 @@ func (s *Store) SetSwitch(ctx context.Context, actor string, sw rule.Switch, not
 		if err != nil || added.RowsAffected() == 0 {
 			return err
 		}
-		action := audit.SwitchSuspended
-		if sw.Kind == rule.VersionSwitch {
-			action = audit.SwitchRevoked
-		}
 		t.Audit(switchEvent(sw, action, note))
 		calls := new(pg.Filter).And("o."+columnOf[sw.Kind]+" = ?", sw.Target)
 		how := rule.Stopping{Unsent: rule.Move{To: rule.Refused, Why: sw.Refusal()}, InFlight: true}
-		if out.RefusedCalls, out.CancelledCalls, err = t.Stop(ctx, calls, how); err != nil || sw.Kind != rule.VersionSwitch {
-			return err
-		}
-		_, err = t.disableEverywhere(ctx, new(pg.Filter).And("t.version_digest = ?", sw.Target), "revoke", note)
+		out.RefusedCalls, out.CancelledCalls, err = t.Stop(ctx, calls, how)
 		return err
 	})
 	return out, err
@@ -86,7 +112,7 @@ func (s *Store) SetSwitch(ctx context.Context, actor string, sw rule.Switch, not
 
 // Resume lifts a suspension.
 func (s *Store) Resume(ctx context.Context, actor string, sw rule.Switch, note string) error {
-	return s.changeAll(ctx, actor, func(t *tx) error {
+	return s.changeSwitch(ctx, actor, sw, func(t *tx) error {
 		removed, err := t.Exec(ctx, "DELETE FROM switches WHERE target = $1 AND kind = $2 AND kind <> 'VERSION'", sw.Target, sw.Kind)
 		if err == nil && removed.RowsAffected() == 0 {
 			return fault.NotFound("%s %q is not suspended; lumen switches shows what is", strings.ToLower(string(sw.Kind)), sw.Target)

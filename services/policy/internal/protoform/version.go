@@ -37,19 +37,23 @@ func Version(p *catalogv1.Version) *rule.Version {
 		})
 		v.Skills = append(v.Skills, rule.Skill{Name: s.GetName(), Description: s.GetDescription(), Files: files})
 	}
+	v.Bytes = int64(proto.Size(keptOf(v)))
 	return v
 }
 
-// MarshalVersion returns what is stored of a version. Who imported it differs
+// MarshalVersion returns a version as it is stored.
+func MarshalVersion(v *rule.Version) ([]byte, error) { return proto.Marshal(keptOf(v)) }
+
+// keptOf returns what is stored of a version. Who imported it differs
 // by workspace, so that goes in the install record alone.
-func MarshalVersion(v *rule.Version) ([]byte, error) {
-	return proto.Marshal(&catalogv1.Version{
+func keptOf(v *rule.Version) *catalogv1.Version {
+	return &catalogv1.Version{
 		Summary: &catalogv1.VersionSummary{VersionDigest: v.Digest, Extension: v.Extension},
 		Skills:  pg.Column(v.Skills, SkillProto), Tools: pg.Column(v.Tools, ToolProto),
 		Servers: pg.Column(v.Servers, func(s rule.Server) *catalogv1.Server {
 			return &catalogv1.Server{Name: s.Name, Url: s.URL, Host: s.Host}
 		}),
-	})
+	}
 }
 
 // UnmarshalVersion reads a stored version.

@@ -54,12 +54,24 @@ func (a *Attempt) Over(now time.Time) *fault.Error {
 	return nil
 }
 
-// ExtendCapability makes the capability last for life more, or until the
-// deadline, and returns how long that is.
-func (a *Attempt) ExtendCapability(now time.Time, life time.Duration) time.Duration {
-	life = min(life, a.Deadline.Sub(now))
-	a.CapabilityExpiresAt = now.Add(life)
-	return life
+// CapabilityLife returns how long a capability lasts from now: usual, or until the deadline.
+func (a *Attempt) CapabilityLife(now time.Time, usual time.Duration) time.Duration {
+	return min(usual, a.Deadline.Sub(now))
+}
+
+// NextGeneration runs the attempt under a new secret, which lasts until a time.
+func (a *Attempt) NextGeneration(until time.Time) {
+	a.State, a.Generation, a.CapabilityExpiresAt = AttemptRunning, a.Generation+1, until
+}
+
+// CheckOpenAttempts refuses one more attempt of a workspace that has its quota of open ones.
+func CheckOpenAttempts(workspace string, open, quota int64) error {
+	if open < quota {
+		return nil
+	}
+	return fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED,
+		"%s has %d open attempts, which is its quota; end those that are done (lumen attempt list shows them), "+
+			"or have an operator raise policy's --max-open-attempts", workspace, open)
 }
 
 // Owns checks that the attempt that a capability named, if any, is this

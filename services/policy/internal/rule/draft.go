@@ -47,13 +47,18 @@ func (Disabled) effect()        {}
 func (StandingGranted) effect() {}
 func (StandingRevoked) effect() {}
 
-// Run runs commands in order, and returns how many succeeded. After an error
-// the draft means nothing.
+// Run runs commands in order, and returns how many succeeded, which is all of
+// them if only their sum is refused. After an error the draft means nothing.
 func (d *Draft) Run(commands ...Command) (int, error) {
+	before := d.manifestBytes()
 	for i, c := range commands {
 		if err := c.run(d); err != nil {
 			return i, err
 		}
+	}
+	// A workspace that is too large already can still be made smaller.
+	if after := d.manifestBytes(); after > before {
+		return len(commands), CheckManifestBytes(d.Workspace, after)
 	}
 	return len(commands), nil
 }

@@ -19,7 +19,9 @@ type Installation struct {
 	VersionDigest, DiffDigest   string
 	SourceRevision, InstalledBy string
 	InstalledAt                 time.Time
-	Revoked                     bool
+	// VersionBytes is the installed version's Bytes.
+	VersionBytes int64
+	Revoked      bool
 }
 
 // InstallRecord is one accepted install or upgrade.
@@ -112,7 +114,7 @@ func (c Install) run(d *Draft) error {
 	}
 	in.InstallationVersion++
 	in.VersionDigest, in.DiffDigest, in.SourceRevision = v.Digest, diff.Digest, v.SourceRevision
-	in.InstalledBy, in.InstalledAt, in.Revoked = d.Actor, d.Now, false
+	in.InstalledBy, in.InstalledAt, in.VersionBytes, in.Revoked = d.Actor, d.Now, v.Bytes, false
 	d.Installations[v.Extension], d.Versions[v.Digest] = in, v
 	d.note(Installed{v, InstallRecord{
 		Diff: diff, InstallationVersion: in.InstallationVersion,
@@ -144,7 +146,7 @@ func (c Uninstall) run(d *Draft) error {
 	}
 	in.InstallationVersion++
 	d.note(Uninstalled{in.Extension, in.VersionDigest, in.InstallationVersion})
-	in.VersionDigest = ""
+	in.VersionDigest, in.VersionBytes = "", 0
 	d.disableAll(in.Extension, "uninstall")
 	return nil
 }

@@ -21,6 +21,8 @@ type Version struct {
 	// Tools are sorted by ID.
 	Tools  []Tool
 	Skills []Skill
+	// Bytes is the size of its stored form.
+	Bytes int64
 }
 
 // Server is a remote MCP endpoint.

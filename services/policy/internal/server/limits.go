@@ -26,6 +26,7 @@ const (
 
 	defaultAttemptTime = time.Hour
 	maxAttemptTime     = 7 * 24 * time.Hour
+	maxSessionWait     = time.Hour
 	maxStandingTime    = 366 * 24 * time.Hour
 )
 

@@ -51,7 +51,7 @@ func (s *Server) Suspend(ctx context.Context, req *policyv1.SuspendRequest) (*po
 	if err != nil {
 		return nil, err
 	}
-	effect, err := s.Authority.SetSwitch(ctx, caller.ID, sw, req.GetNote())
+	effect, err := s.Authority.Suspend(ctx, caller.ID, sw, req.GetNote())
 	return &policyv1.SuspendResponse{Effect: switchEffectProto(effect)}, err
 }
 
@@ -74,7 +74,7 @@ func (s *Server) RevokeVersion(ctx context.Context, req *policyv1.RevokeVersionR
 	if err := requireNote(req.GetNote()); err != nil {
 		return nil, err
 	}
-	effect, err := s.Authority.SetSwitch(ctx, access.CallerOf(ctx).ID, rule.Switch{Kind: rule.VersionSwitch, Target: version.String()}, req.GetNote())
+	effect, err := s.Authority.Revoke(ctx, access.CallerOf(ctx).ID, version.String(), req.GetNote())
 	return &policyv1.RevokeVersionResponse{Effect: switchEffectProto(effect)}, err
 }
 
@@ -94,5 +94,9 @@ func (s *Server) ResetAfterRestore(ctx context.Context, req *policyv1.ResetAfter
 	if err := requireNote(req.GetNote()); err != nil {
 		return nil, err
 	}
-	return s.Authority.ResetAfterRestore(ctx, access.CallerOf(ctx).ID, req)
+	r, err := s.Authority.Reset(ctx, access.CallerOf(ctx).ID, req.GetNote(), req.GetDisableTools())
+	return &policyv1.ResetAfterRestoreResponse{
+		Attempts: r.Attempts, CancelledCalls: r.CancelledCalls, AmbiguousCalls: r.AmbiguousCalls,
+		StandingApprovals: r.StandingApprovals, Tools: r.Tools,
+	}, err
 }

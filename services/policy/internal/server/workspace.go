@@ -2,10 +2,13 @@ package server
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -45,15 +48,36 @@ func (s *Server) ApplyCommands(ctx context.Context, req *policyv1.ApplyCommandsR
 	if plan.Digest, err = digest.Of("lumen.plan.v1", jsontext.Value(text)); err != nil {
 		return nil, err
 	}
-	for i, c := range req.GetCommands() {
-		command, err := s.plan(ctx, plan.Workspace, c)
-		if err != nil {
-			return nil, authority.InCommand(i, err)
-		}
-		plan.Commands = append(plan.Commands, command)
+	if plan.Commands, err = s.planAll(ctx, plan.Workspace, req.GetCommands()); err != nil {
+		return nil, err
 	}
 	out, err := s.Authority.Apply(ctx, actor, plan)
 	return &policyv1.ApplyCommandsResponse{Revision: out.Revision, AlreadyApplied: out.Already}, err
+}
+
+// parallelFetches is how many versions and definitions one plan asks the catalog for at once.
+const parallelFetches = 4
+
+// planAll prepares a plan's commands, and gives up once what they bring is more
+// than a workspace can hold. Of several refusals, it returns the first in the plan.
+func (s *Server) planAll(ctx context.Context, workspace string, requests []*policyv1.Command) ([]rule.Command, error) {
+	commands, errs := make([]rule.Command, len(requests)), make([]error, len(requests))
+	var fetched atomic.Int64
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(parallelFetches)
+	for i := 0; i < len(requests) && failed.Err() == nil; i++ {
+		group.Go(func() (err error) {
+			if commands[i], err = s.plan(ctx, workspace, requests[i]); err != nil {
+				errs[i] = authority.InCommand(i, err)
+				return err
+			}
+			size := rule.ContentBytes(commands[i])
+			errs[i] = firstError(rule.CheckManifestBytes(workspace, fetched.Add(size)), budget.Of(ctx).Charge(size))
+			return errs[i]
+		})
+	}
+	_ = group.Wait() // errs has its error
+	return commands, firstError(append(errs, context.Cause(ctx))...)
 }
 
 func (s *Server) plan(ctx context.Context, workspace string, c *policyv1.Command) (rule.Command, error) {

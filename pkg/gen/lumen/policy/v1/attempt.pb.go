@@ -1290,7 +1290,9 @@ type ListAttemptsRequest struct {
 	// At most 500; 100 by default.
 	PageSize int32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The previous response's token.
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only those that serve this end user.
+	OnBehalfOf    string `protobuf:"bytes,5,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1349,6 +1351,13 @@ func (x *ListAttemptsRequest) GetPageSize() int32 {
 func (x *ListAttemptsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListAttemptsRequest) GetOnBehalfOf() string {
+	if x != nil {
+		return x.OnBehalfOf
 	}
 	return ""
 }
@@ -1513,13 +1522,15 @@ const file_lumen_policy_v1_attempt_proto_rawDesc = "" +
 	"\n" +
 	"attempt_id\x18\x02 \x01(\tR\tattemptId\"H\n" +
 	"\x12GetAttemptResponse\x122\n" +
-	"\aattempt\x18\x01 \x01(\v2\x18.lumen.policy.v1.AttemptR\aattempt\"\xa4\x01\n" +
+	"\aattempt\x18\x01 \x01(\v2\x18.lumen.policy.v1.AttemptR\aattempt\"\xc6\x01\n" +
 	"\x13ListAttemptsRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x123\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1d.lumen.policy.v1.AttemptStateR\x05state\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"t\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12 \n" +
+	"\fon_behalf_of\x18\x05 \x01(\tR\n" +
+	"onBehalfOf\"t\n" +
 	"\x14ListAttemptsResponse\x124\n" +
 	"\battempts\x18\x01 \x03(\v2\x18.lumen.policy.v1.AttemptR\battempts\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xb5\x01\n" +
