@@ -13,6 +13,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/serve"
 	migrations "github.com/lumen/lumen/migrations/policy"
+	"github.com/lumen/lumen/services/policy/internal/authority"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 )
 
@@ -23,6 +24,7 @@ type Config struct {
 	catalog       identity.Peer
 	githubHost    string
 	periods       ledger.Periods
+	authority     authority.Config
 	sweepInterval time.Duration
 	lanes         int
 }
@@ -34,6 +36,7 @@ func Schema() database.Schema { return database.Schema{Name: "policy", Migration
 func (c *Config) Bind(fs *pflag.FlagSet) {
 	c.serve.Bind(fs)
 	c.database.Bind(fs)
+	c.authority.Bind(fs)
 	serve.BindPeer(fs, "catalog", &c.catalog)
 	fs.StringVar(&c.githubHost, "github-host", "api.github.com", "the host of the GitHub connector's base URL, which reviewers approve")
 	fs.DurationVar(&c.periods.Capability, "capability-ttl", 5*time.Minute, "how long a capability lives without a renewal")
@@ -62,5 +65,5 @@ func (c *Config) check() error {
 	case c.githubHost == "" || strings.ContainsAny(c.githubHost, "/@?# "):
 		return fmt.Errorf("--github-host is %q; give a host alone, such as api.github.com", c.githubHost)
 	}
-	return nil
+	return c.authority.Check()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/authority"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/notify"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/server"
 	"github.com/lumen/lumen/services/policy/internal/upkeep"
@@ -41,7 +42,9 @@ func Run(ctx context.Context, c Config) error {
 	defer db.Close()
 	st := server.Stores{DB: db, Audit: audit.New(db, metrics.CountEvent)}
 	st.Ledger = ledger.New(db, st.Audit, c.periods)
+	st.Webhooks = notify.Cursors{DB: db, Log: st.Audit}
 	st.Authority = authority.New(db, st.Audit, st.Ledger, c.periods.Capability)
+	st.Authority.Configure(c.authority)
 
 	// The catalog is no part of readiness: only installs and enables need it.
 	catalog, err := srv.Dial("catalog", c.catalog)

@@ -16,6 +16,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/doctorcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/fleetcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/ledgercmd"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/notifycmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/openapicmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/packagecmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/reviewcmd"
@@ -79,7 +80,7 @@ To try it on this machine, run "lumen dev".`,
 	}
 	a.Bind(root.PersistentFlags())
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("context", contextcmd.Complete))
-	section(root, "Set up", stackcmd.Commands(a), contextcmd.Commands(a), doctorcmd.Commands(a))
+	section(root, "Set up", stackcmd.Commands(a), contextcmd.Commands(a), doctorcmd.Commands(a), notifycmd.Commands(a))
 	section(root, "Import (operator)", packagecmd.Commands(a), openapicmd.Commands(a))
 	section(root, "Review, install and enable (reviewer)", reviewcmd.Commands(a), fleetcmd.Commands(a))
 	section(root, "Approve calls (reviewer)", approvalcmd.Commands(a))

@@ -21,6 +21,7 @@ import (
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/authority"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/notify"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 )
 
@@ -30,6 +31,7 @@ type Stores struct {
 	Audit     *audit.Log
 	Ledger    *ledger.Ledger
 	Authority *authority.Store
+	Webhooks  notify.Cursors
 }
 
 // Server implements every service of lumen.policy.v1.
@@ -50,10 +52,12 @@ func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *Lanes
 	options := append(srv.Options(), connect.WithInterceptors(connect.UnaryInterceptorFunc(s.explainFailures)))
 	srv.Handle(policyv1connect.NewInstallationServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewAttemptServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewSessionServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewApprovalServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewWorkspaceServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewSwitchServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewAuditServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewNotificationServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewDispatchServiceHandler(s, options...))
 	s.registerReview(options)
 }
