@@ -105,7 +105,8 @@ func TestRoutesNeedTheDevelopmentDomainAndALoopbackListener(t *testing.T) {
 		{"", "example.com", "::", "<nil>"},
 	} {
 		self := spiffeid.RequireFromString("spiffe://" + c.domain + "/lumen/egress")
-		if _, err := configure(t, strings.Fields(c.flags)...).guard(self, &net.TCPAddr{IP: net.ParseIP(c.listen)}); !strings.Contains(fmt.Sprint(err), c.want) {
+		config := configure(t, strings.Fields(c.flags)...)
+		if _, err := config.development.Guard(config.System, self, &net.TCPAddr{IP: net.ParseIP(c.listen)}); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%v: got %v", c, err)
 		}
 	}

@@ -33,12 +33,12 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer srv.Close()
-	guard, err := config.guard(srv.Identity.ID(), srv.Addr())
+	guard, err := config.development.Guard(config.System, srv.Identity.ID(), srv.Addr())
 	if err != nil {
 		return err
 	}
-	if len(config.routes) > 0 {
-		srv.Log.Warn("development routes are set, and no other host is reached", "routes", config.routes)
+	if len(config.development.Routes) > 0 {
+		srv.Log.Warn("development routes are set, and no other host is reached", "routes", config.development.Routes)
 	}
 	policy, err := srv.Dial("policy", config.Policy)
 	if err != nil {

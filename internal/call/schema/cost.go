@@ -20,16 +20,17 @@ const (
 
 // price is what a subschema costs, whatever value it meets.
 type price struct {
-	fixed    int                  // a visit, and its lists of names and constants
-	numbers  int                  // numbers among its constants, each parsed to be compared
-	compares int                  // constants that are objects or arrays
-	perByte  int                  // of a string
-	unique   bool                 // it has uniqueItems
-	types    []string             // empty for every type
-	same     []*jsonschema.Schema // applied to the value itself
-	items    []*jsonschema.Schema // applied to every item
-	prefix   []*jsonschema.Schema // applied by position
-	rest     *jsonschema.Schema   // applied to the items after those
+	fixed     int // a visit, and its lists of names and constants
+	numbers   int // numbers among its constants, each parsed to be compared
+	compares  int // constants that are objects or arrays
+	perByte   int // of a string
+	perString int
+	unique    bool                 // it has uniqueItems
+	types     []string             // empty for every type
+	same      []*jsonschema.Schema // applied to the value itself
+	items     []*jsonschema.Schema // applied to every item
+	prefix    []*jsonschema.Schema // applied by position
+	rest      *jsonschema.Schema   // applied to the items after those
 }
 
 // appraise prices every subschema that root reaches.
@@ -101,7 +102,7 @@ func priceOf(sub *jsonschema.Schema) price {
 		}
 	}
 	if re, ok := sub.Pattern.(*pattern); ok {
-		p.perByte = re.steps
+		p.perByte, p.perString = re.steps, re.compileUnits()
 	}
 	if sub.Format != nil {
 		p.perByte += 4
@@ -174,7 +175,7 @@ func (m *meter) visit(sub *jsonschema.Schema, value any, depth, chain int) {
 		if !p.allowsType("string") {
 			return
 		}
-		m.left -= (len(v)+1)*p.perByte + len(v)/8
+		m.left -= p.perString + (len(v)+1)*p.perByte + len(v)/8
 	case json.Number:
 		m.left -= (p.numbers + 1) * (weight(v) - numberUnits/2)
 	case []any:
@@ -232,7 +233,8 @@ func (m *meter) visitMembers(sub *jsonschema.Schema, p *price, members map[strin
 			m.visit(additional, member, depth+1, 0)
 		}
 		for re, matching := range sub.PatternProperties {
-			if m.left -= 8 + 2*(len(name)+1)*re.(*pattern).steps; m.left >= 0 && re.MatchString(name) {
+			named := re.(*pattern)
+			if m.left -= 8 + 2*((len(name)+1)*named.steps+named.compileUnits()); m.left >= 0 && re.MatchString(name) {
 				m.visit(matching, member, depth+1, 0)
 			}
 		}

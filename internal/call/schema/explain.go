@@ -47,11 +47,30 @@ func (e *Error) Where() string {
 type fault struct {
 	place []string
 	kind  jsonschema.ErrorKind
+	hint  string
+	// distance is how far the value is from the subschema in which this fault was picked.
+	distance int
+	// guessed says that the fault is one alternative's, and that another could have been meant.
+	guessed bool
 }
 
-func explain(e *jsonschema.ValidationError, first []string) *Error {
-	f := pick(e, first)
-	return &Error{Place: f.place, Problem: problem(f.kind)}
+// explainer puts the validator's errors about one value into words.
+type explainer struct {
+	value  any
+	first  []string
+	prices map[*jsonschema.Schema]price
+
+	byLocation map[string]*jsonschema.Schema
+	spellings  int
+}
+
+func (x *explainer) explain(e *jsonschema.ValidationError) *Error {
+	f := x.pick(e)
+	text := problem(f.kind)
+	if f.guessed {
+		text += " (by the nearest of the alternatives)"
+	}
+	return &Error{Place: f.place, Problem: text + f.hint}
 }
 
 // withMissingMembers says what a missing member of the value must itself hold.
@@ -73,30 +92,34 @@ const isRequired = "is required"
 
 // pick chooses the fault to report. The validator finds faults in map order,
 // so the choice depends on their places and kinds alone.
-func pick(e *jsonschema.ValidationError, first []string) fault {
-	here := fault{e.InstanceLocation, e.ErrorKind}
+func (x *explainer) pick(e *jsonschema.ValidationError) fault {
+	here := fault{place: e.InstanceLocation, kind: e.ErrorKind, distance: wrongValue}
 	switch k := e.ErrorKind.(type) {
 	case *kind.Required:
-		return here.at(k.Missing, first)
+		return x.misspelling(e, k.Missing)
 	case *kind.AdditionalProperties:
-		return here.at(k.Properties, first)
+		return x.misspelling(e, k.Properties)
 	case *kind.PropertyNames:
-		return fault{[]string{k.Property}, k} // the validator does not keep this one's place
+		here.place = []string{k.Property} // the validator does not keep this one's place
+		return here
 	case *kind.Contains, *kind.MinContains:
 		return here
 	case *kind.AnyOf, *kind.OneOf:
-		return closest(e, first)
+		return x.nearest(e)
 	}
 	if len(e.Causes) == 0 {
 		return here
 	}
-	best := pick(e.Causes[0], first)
+	best := x.pick(e.Causes[0])
+	distance := best.distance
 	for _, cause := range e.Causes[1:] {
-		f := pick(cause, first)
-		if order := comparePlaces(f.place, best.place, first); order < 0 || order == 0 && fmt.Sprintf("%T", f.kind) < fmt.Sprintf("%T", best.kind) {
+		f := x.pick(cause)
+		distance += f.distance
+		if order := comparePlaces(f.place, best.place, x.first); order < 0 || order == 0 && fmt.Sprintf("%T", f.kind) < fmt.Sprintf("%T", best.kind) {
 			best = f
 		}
 	}
+	best.distance = distance
 	return best
 }
 
@@ -106,37 +129,8 @@ func (f fault) at(names, first []string) fault {
 		first = nil
 	}
 	name := slices.MinFunc(names, func(a, b string) int { return comparePlaces([]string{a}, []string{b}, first) })
-	return fault{append(slices.Clone(f.place), name), f.kind}
-}
-
-// closest explains a value that fits no alternative by the one it was likely
-// meant for: the only one left once those of another type or tag are set aside.
-func closest(e *jsonschema.ValidationError, first []string) fault {
-	var meant []*jsonschema.ValidationError
-	for _, cause := range e.Causes {
-		if !otherShape(cause, len(e.InstanceLocation)) {
-			meant = append(meant, cause)
-		}
-	}
-	if len(meant) == 1 {
-		return pick(meant[0], first)
-	}
-	return fault{e.InstanceLocation, e.ErrorKind}
-}
-
-func otherShape(e *jsonschema.ValidationError, depth int) bool {
-	below := len(e.InstanceLocation) - depth
-	switch k := e.ErrorKind.(type) {
-	case *kind.Type:
-		return below == 0
-	case *kind.Const:
-		return below <= 1
-	case *kind.Enum:
-		return below <= 1 && len(k.Want) == 1
-	case *kind.Group, *kind.Reference, *kind.AllOf:
-		return slices.ContainsFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return otherShape(cause, depth) })
-	}
-	return false
+	f.place = append(slices.Clone(f.place), name)
+	return f
 }
 
 func comparePlaces(a, b, first []string) int {

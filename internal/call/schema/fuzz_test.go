@@ -10,7 +10,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/printable"
 )
 
-// FuzzValidate holds that a verdict is the same each time, short and printable.
+// FuzzValidate holds that an outcome is the same each time, short and printable.
 func FuzzValidate(f *testing.F) {
 	f.Add(doubling("anyOf", 3), `"a"`)
 	f.Add(`{"properties":{"a":{"$id":"x:y","$ref":"#/$defs/b","$defs":{"b":{"multipleOf":0.1}}}},"required":["b"]}`, `{"a":1e2}`)

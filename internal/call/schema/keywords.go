@@ -38,22 +38,25 @@ func Lookup(doc any, reference string) (any, bool) {
 		return nil, false
 	}
 	for token := range jsontext.Pointer(fragment).Tokens() {
-		switch v := doc.(type) {
-		case map[string]any:
-			doc, ok = v[token]
-		case []any:
-			i, err := strconv.Atoi(token)
-			if ok = err == nil && i >= 0 && i < len(v) && strconv.Itoa(i) == token; ok {
-				doc = v[i]
-			}
-		default:
-			ok = false
-		}
-		if !ok {
+		if doc, ok = step(doc, token); !ok {
 			return nil, false
 		}
 	}
 	return doc, true
+}
+
+// step returns a member or an item by its token in a pointer.
+func step(value any, token string) (any, bool) {
+	switch v := value.(type) {
+	case object:
+		member, found := v[token]
+		return member, found
+	case []any:
+		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(v) && strconv.Itoa(i) == token {
+			return v[i], true
+		}
+	}
+	return nil, false
 }
 
 // child extends a pointer, as a URL's fragment spells it, by one token.

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"weak"
 )
 
 // maxPatternSteps bounds one pattern, and maxSchemaSteps all of a schema's, in
@@ -16,17 +19,61 @@ const (
 	maxSchemaSteps  = 1_000_000
 )
 
-// pattern is a schema's regular expression, compiled at first use.
+// maxKeptPatternBytes is what one schema keeps of compiled patterns. Ten characters can compile to megabytes, so its
+// other patterns last only until the next garbage collection, and few of those run at a time.
+const maxKeptPatternBytes = 512 << 10
+
+var largePatternTurns = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))
+
+// pattern is a schema's regular expression, compiled when it is used.
 type pattern struct {
-	source   string
-	steps    int
-	compiled func() *regexp.Regexp // nil for a pattern that is not enforced
+	source string
+	re2    string // empty for a pattern that is not enforced
+	steps  int
+	weight int // in bytes, once compiled
+	keep   bool
+
+	mu       sync.Mutex
+	compiled weak.Pointer[regexp.Regexp]
+	kept     atomic.Pointer[regexp.Regexp]
 }
 
 func (p *pattern) String() string { return p.source }
 
 func (p *pattern) MatchString(s string) bool {
-	return p.compiled == nil || p.compiled().MatchString(s)
+	if p.re2 == "" {
+		return true
+	}
+	if re := p.kept.Load(); re != nil {
+		return re.MatchString(s)
+	}
+	if !p.keep {
+		largePatternTurns <- struct{}{}
+		defer func() { <-largePatternTurns }()
+	}
+	return p.compile().MatchString(s)
+}
+
+func (p *pattern) compile() *regexp.Regexp {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	re := p.compiled.Value()
+	if re == nil {
+		re = regexp.MustCompile(p.re2)
+		p.compiled = weak.Make(re)
+	}
+	if p.keep {
+		p.kept.Store(re)
+	}
+	return re
+}
+
+// compileUnits is what a match may cost before it starts.
+func (p *pattern) compileUnits() int {
+	if p.keep {
+		return 0
+	}
+	return p.weight / 8
 }
 
 // CheckPattern says why a pattern cannot be enforced, if it cannot.
@@ -52,9 +99,20 @@ func newPattern(source string) (*pattern, error) {
 	if size > maxPatternSteps {
 		return p, errors.New("it is too large to match quickly")
 	}
-	p.steps = size
-	p.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(re2) })
+	// The empty group keeps regexp from building its one-pass form, which copies a class for each repeat.
+	p.re2, p.steps, p.weight = "()"+re2, size, 1024+stepBytes*size+classBytes(parsed)
 	return p, nil
+}
+
+// stepBytes allows for the branch that an optional step adds, and for a slice's spare room.
+const stepBytes = 128
+
+func classBytes(re *syntax.Regexp) int {
+	n := 4 * cap(re.Rune)
+	for _, sub := range re.Sub {
+		n += classBytes(sub)
+	}
+	return n
 }
 
 func steps(re *syntax.Regexp) int {

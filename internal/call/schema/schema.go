@@ -1,12 +1,13 @@
 // Package schema validates JSON against a JSON Schema that someone else wrote.
 //
-// It reads draft-07 and 2020-12, follows references only within the schema,
-// asserts formats and keeps numbers exact. The validation itself is
-// santhosh-tekuri/jsonschema's. This package adds what untrusted input needs:
+// Compile is strict: it reads draft-07 and 2020-12, and asserts formats. CompileLenient takes what MCP servers really
+// write, and Plain shows a schema as clients can take it. References are followed only within the schema, and numbers
+// stay exact. The validation itself is santhosh-tekuri/jsonschema's. This package adds what untrusted input needs:
 // limits on the schema, and a count of the work before any of it is done.
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -28,6 +29,7 @@ type Schema struct {
 	root       *jsonschema.Schema
 	prices     map[*jsonschema.Schema]price
 	unenforced []string
+	weight     int
 }
 
 // Compile checks and compiles a schema. One without $schema is 2020-12.
@@ -36,13 +38,19 @@ func Compile(schemaJSON []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	return compile(doc, found, true)
+}
+
+func compile(doc any, found *findings, assertFormats bool) (*Schema, error) {
 	c := jsonschema.NewCompiler()
 	c.DefaultDraft(found.draft)
 	c.UseLoader(jsonschema.SchemeURLLoader{}) // knows no scheme, so loads nothing
-	c.UseRegexpEngine(found.regexp)
-	c.AssertFormat()
-	c.RegisterFormat(integerFormat("int32", 32))
-	c.RegisterFormat(integerFormat("int64", 64))
+	c.UseRegexpEngine(found.patterns.regexp)
+	if assertFormats {
+		c.AssertFormat()
+		c.RegisterFormat(integerFormat("int32", 32))
+		c.RegisterFormat(integerFormat("int64", 64))
+	}
 	if err := c.AddResource(location, doc); err != nil {
 		return nil, compileError(err)
 	}
@@ -59,7 +67,35 @@ func Compile(schemaJSON []byte) (*Schema, error) {
 	}
 	s := &Schema{root: root, prices: map[*jsonschema.Schema]price{}, unenforced: found.unenforced}
 	s.appraise(root)
+	s.weight = subschemaBytes*(len(found.walked)+len(found.patterns)) + 2*found.placeBytes + footprint(doc) + found.keptBytes
 	return s, nil
+}
+
+// subschemaBytes is what the compiler and the prices hold for each subschema, besides its place and its constants.
+const subschemaBytes = 1280
+
+// Weight is about the most bytes of memory that the schema holds, once every pattern has been used.
+func (s *Schema) Weight() int { return s.weight }
+
+// footprint is about the bytes that a value from Parse holds.
+func footprint(value any) int {
+	n := 32
+	switch v := value.(type) {
+	case string:
+		n += len(v)
+	case json.Number:
+		n += 256 + len(v) // a bound is also kept as a fraction
+	case []any:
+		for _, item := range v {
+			n += 16 + footprint(item)
+		}
+	case object:
+		n += 320
+		for name, member := range v {
+			n += 64 + len(name) + footprint(member)
+		}
+	}
+	return n
 }
 
 // CheckLimits makes the checks of Compile that concern size, dialect and
@@ -70,20 +106,28 @@ func CheckLimits(schemaJSON []byte) error {
 }
 
 func parseWithinLimits(schemaJSON []byte) (any, *findings, error) {
-	if len(schemaJSON) > MaxBytes {
-		return nil, nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(schemaJSON), MaxBytes)
-	}
-	doc, err := Parse(schemaJSON)
+	doc, err := parseSchema(schemaJSON)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the schema cannot be read: %w", err)
+		return nil, nil, err
 	}
 	found, err := survey(doc)
 	return doc, found, err
 }
 
+func parseSchema(schemaJSON []byte) (any, error) {
+	if len(schemaJSON) > MaxBytes {
+		return nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(schemaJSON), MaxBytes)
+	}
+	doc, err := Parse(schemaJSON)
+	if err != nil {
+		return nil, fmt.Errorf("the schema cannot be read: %w", err)
+	}
+	return doc, nil
+}
+
 // Unenforced describes each pattern of the schema that Validate cannot check
-// in linear time, such as one with a lookahead, and takes as met. Whoever
-// accepts a schema shows these to its reviewer.
+// in linear time, such as one with a lookahead, and takes as met. A version's
+// digest counts the tools that have one, so all newer advice belongs in Advise.
 func (s *Schema) Unenforced() []string { return s.unenforced }
 
 // Validate checks JSON text. Its error is an *Error.
@@ -104,7 +148,8 @@ func (s *Schema) ValidateValue(value any, first ...string) error {
 	}
 	err := s.root.Validate(value)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		return s.withMissingMembers(explain(invalid, first))
+		x := explainer{value: value, first: first, prices: s.prices}
+		return s.withMissingMembers(x.explain(invalid))
 	}
 	return err
 }
@@ -112,7 +157,7 @@ func (s *Schema) ValidateValue(value any, first ...string) error {
 func compileError(err error) error {
 	if meta, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](meta.Err); ok {
-			return fmt.Errorf("the schema is not valid: %w", explain(invalid, nil))
+			return fmt.Errorf("the schema is not valid: %w", new(explainer).explain(invalid))
 		}
 	}
 	if missing, ok := errors.AsType[*jsonschema.AnchorNotFoundError](err); ok {

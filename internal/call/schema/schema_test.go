@@ -19,7 +19,7 @@ func compile(t testing.TB, text string) *schema.Schema {
 	return s
 }
 
-func verdict(s *schema.Schema, value string) string {
+func faultOf(s *schema.Schema, value string) string {
 	if err := s.Validate([]byte(value)); err != nil {
 		return err.Error()
 	}
@@ -47,7 +47,7 @@ func TestAFaultIsNamedByItsPlace(t *testing.T) {
 		{`{"pattern":"^\\u00e9$"}`, `"e"`, `must match "^\\u00e9$"`},
 		{`{"anyOf":[{"type":"null"},{"minLength":2}]}`, `"a"`, `must have a length of at least 2`},
 		{tagged, `{"k":"b","n":4}`, `n: must be at most 3`},
-		{tagged, `{"k":"c"}`, `matches none of the alternatives in oneOf`},
+		{tagged, `{"k":"c"}`, `k: must be one of "a", "b"`},
 		{`{"properties":{"next":{"$ref":"#"},"v":{"type":"string"}}}`, `{"next":{"next":{"v":1}}}`, `next.next.v: must be string, not number`},
 		{`{"$ref":"#x","$defs":{"a":{"$anchor":"x","type":"string"}}}`, `1`, `must be string, not number`},
 		{`{"$ref":"#/$defs/a%20b~1c","$defs":{"a b/c":{"type":"string"}}}`, `1`, `must be string, not number`},
@@ -59,7 +59,7 @@ func TestAFaultIsNamedByItsPlace(t *testing.T) {
 		{`{}`, `{"a":1,"a":2}`, `a: not valid JSON at byte 7: duplicate object member name`},
 		{`{}`, `{} {}`, `more text follows the JSON value`},
 	} {
-		if got := verdict(compile(t, c.schema), c.value); got != c.want {
+		if got := faultOf(compile(t, c.schema), c.value); got != c.want {
 			t.Errorf("%s against %s:\n got %q\nwant %q", c.value, c.schema, got, c.want)
 		}
 	}
@@ -116,7 +116,7 @@ func TestAPatternThatIsNotRE2IsReported(t *testing.T) {
 	if got := compile(t, `{"pattern":"`+strings.Repeat("a{1000}", 60)+`"}`).Unenforced(); len(got) != 1 || !strings.Contains(got[0], "too large to match") {
 		t.Errorf("Unenforced() = %.200q", got)
 	}
-	if got := verdict(s, `{"email":1}`); got != "email: must be string, not number" {
+	if got := faultOf(s, `{"email":1}`); got != "email: must be string, not number" {
 		t.Errorf("the rest of the subschema: %q", got)
 	}
 }
@@ -147,7 +147,7 @@ func TestValidationThatWouldNotEndIsRefused(t *testing.T) {
 		"exponent": {`{"items":{"multipleOf":3}}`, `[1e999999999]`, "0: a number may have at most"},
 		"digits":   {`{"type":"integer"}`, strings.Repeat("9", 1<<20), "a number may have at most"},
 	} {
-		if got := verdict(compile(t, c.schema), c.value); !strings.Contains(got, c.want) {
+		if got := faultOf(compile(t, c.schema), c.value); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

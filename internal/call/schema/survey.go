@@ -27,7 +27,7 @@ const (
 type findings struct {
 	draft      *jsonschema.Draft
 	plain      []string // subschemas with no reference in them, innermost first
-	patterns   map[string]*pattern
+	patterns   patternSet
 	unenforced []string
 
 	references []string
@@ -35,12 +35,13 @@ type findings struct {
 	referring  int
 	placeBytes int
 	steps      int
+	keptBytes  int // of compiled patterns
 }
 
 // survey checks a schema's dialect, references and size. It rewrites doc into
 // a single resource, so that every reference has one target that is known now.
 func survey(doc any) (*findings, error) {
-	f := &findings{draft: jsonschema.Draft2020, patterns: map[string]*pattern{}, walked: map[string]bool{}}
+	f := &findings{draft: jsonschema.Draft2020, patterns: patternSet{}, walked: map[string]bool{}}
 	if err := f.walk(doc, "", ""); err != nil {
 		return nil, err
 	}
@@ -151,6 +152,14 @@ func errTooManySubschemas() error {
 	return fmt.Errorf("the schema has more than %d subschemas, or their places take more than %d bytes to write", maxSubschemas, maxPlaceBytes)
 }
 
+func errRemote(reference string) error {
+	return fmt.Errorf("the reference %.120q does not start with #, and nothing is ever fetched; copy what it names into $defs", reference)
+}
+
+func describeUnenforced(at string, why error) string {
+	return fmt.Sprintf("the pattern at %.120q is not enforced: %v", "#"+at, why)
+}
+
 func newerThanDraft7(keyword string) bool {
 	return slices.Contains([]string{"$defs", "dependentSchemas", "prefixItems", "unevaluatedItems", "unevaluatedProperties", "contentSchema"}, keyword)
 }
@@ -176,7 +185,7 @@ func (f *findings) inspect(object map[string]any, at, base string) error {
 		case !ok:
 			continue
 		case !strings.HasPrefix(reference, "#"):
-			return fmt.Errorf("the reference %.120q does not start with #, and nothing is ever fetched; copy what it names into $defs", reference)
+			return errRemote(reference)
 		case reference == "#" || reference[1] == '/':
 			reference = "#" + base + reference[1:]
 			if f.placeBytes += len(base); f.placeBytes > maxPlaceBytes {
@@ -212,9 +221,12 @@ func (f *findings) addPatterns(sources []string, at string) error {
 		}
 		p, err := newPattern(source)
 		if err != nil {
-			f.unenforced = append(f.unenforced, fmt.Sprintf("the pattern at %.120q is not enforced: %v", "#"+at, err))
+			f.unenforced = append(f.unenforced, describeUnenforced(at, err))
 		}
 		f.patterns[source] = p
+		if p.keep = f.keptBytes+p.weight <= maxKeptPatternBytes; p.keep {
+			f.keptBytes += p.weight
+		}
 		if f.steps += p.steps + len(source); f.steps > maxSchemaSteps {
 			return fmt.Errorf("the patterns are too large in all; use fewer, or smaller counted repeats")
 		}
@@ -222,10 +234,13 @@ func (f *findings) addPatterns(sources []string, at string) error {
 	return nil
 }
 
+// patternSet holds a schema's patterns by their source.
+type patternSet map[string]*pattern
+
 // regexp is the compiler's engine. Text that is none of the schema's patterns
 // is a value with the format "regex", which may be in any dialect and is never run.
-func (f *findings) regexp(source string) (jsonschema.Regexp, error) {
-	if p := f.patterns[source]; p != nil {
+func (set patternSet) regexp(source string) (jsonschema.Regexp, error) {
+	if p := set[source]; p != nil {
 		return p, nil
 	}
 	return &pattern{source: source}, nil

@@ -15,7 +15,7 @@ import (
 )
 
 // Exact arithmetic on a number costs by its digits and its exponent. These
-// limits admit every float64, written either way.
+// limits allow every float64, written either way.
 const (
 	maxNumberBytes = 400
 	maxExponent    = 400

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/printable"
 )
 
@@ -46,7 +47,39 @@ func Compile(name, title, description string, inputSchema []byte) (*schema.Schem
 	case jsontext.Value(inputSchema).Kind() != '{':
 		return nil, errors.New("the input schema is missing or is not a JSON object")
 	}
-	return schema.Compile(inputSchema)
+	return schema.CompileLenient(inputSchema)
+}
+
+// Schema compiles a definition's schema as its calls are judged by it. An MCP server's is read leniently; the others
+// are Lumen's own work.
+func Schema(d *tool.Definition) (*schema.Schema, error) {
+	if d.Kind == tool.MCP {
+		return schema.CompileLenient(d.InputSchema)
+	}
+	return schema.Compile(d.InputSchema)
+}
+
+// maxAdvice bounds the sentences of Unenforced that name a keyword.
+const maxAdvice = 20
+
+// Unenforced tells a reviewer which keywords of a tool's schema Lumen will not check, in a sentence for each. The
+// sentences quote the schema. They are worked out when they are shown, and are no part of any digest.
+func Unenforced(d *tool.Definition) []string {
+	advice, err := schema.Advise(d.InputSchema)
+	if d.Kind != tool.MCP && len(advice) > 0 {
+		// Compile enforces more than CompileLenient, and skips only patterns.
+		var compiled *schema.Schema
+		if compiled, err = schema.Compile(d.InputSchema); err == nil {
+			advice = compiled.Unenforced()
+		}
+	}
+	if err != nil {
+		return []string{"every call will be refused: " + err.Error()}
+	}
+	if more := len(advice) - maxAdvice; more > 0 {
+		return append(advice[:maxAdvice:maxAdvice], fmt.Sprintf("%d more keywords are not enforced", more))
+	}
+	return advice
 }
 
 func tooLong(what string, limit int) error {

@@ -28,7 +28,6 @@ func TestARefusalNamesWhatIsWrongWithTheTool(t *testing.T) {
 		{"a", "", "", schemaOf(MaxSchemaBytes + 1), "schema is longer"},
 		{"a", "", "", "", "not a JSON object"},
 		{"a", "", "", "true", "not a JSON object"},
-		{"a", "", "", `{"type":7}`, "not valid"},
 		{"a", "", "", `{"$ref":"https://example.com/s.json"}`, "reference"},
 	} {
 		if err := Check(c.name, c.title, c.description, []byte(c.schema)); err == nil || !strings.Contains(err.Error(), c.want) {
