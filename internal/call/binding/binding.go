@@ -83,6 +83,10 @@ type Request struct {
 	Body   []byte
 }
 
+// accept prefers JSON, and takes whatever else an operation gives. A Swagger
+// document's own Accept parameter replaces it.
+const accept = "application/json, */*;q=0.8"
+
 // HTTP returns r as a request whose body cannot be read a second time.
 func (r *Request) HTTP(ctx context.Context) (*http.Request, error) {
 	req, err := http.NewRequestWithContext(ctx, r.Method, r.URL, bytes.NewReader(r.Body))
@@ -90,6 +94,7 @@ func (r *Request) HTTP(ctx context.Context) (*http.Request, error) {
 		return nil, err
 	}
 	req.GetBody = nil
+	req.Header.Set("Accept", accept)
 	for name, value := range r.Header {
 		req.Header.Set(name, value)
 	}

@@ -29,6 +29,11 @@ func (ps Parameters) Has(bucket, name string) bool {
 	})
 }
 
+// In reports whether any of the parameters is in the bucket.
+func (ps Parameters) In(bucket string) bool {
+	return slices.ContainsFunc(ps, func(p *apisv1.Parameter) bool { return p.GetBucket() == bucket })
+}
+
 var folder = strings.NewReplacer("-", "_", ".", "_", " ", "_")
 
 func fold(name string) string {
@@ -55,6 +60,9 @@ func (ps Parameters) From(schema []byte) []byte {
 	}
 	changed := false
 	for _, bucket := range []string{binding.Headers, binding.Query, binding.Body} {
+		if !ps.In(bucket) {
+			continue
+		}
 		s := stripper{hidden: ps, bucket: bucket, defs: root.Defs, followed: map[string]bool{}}
 		left, text := s.strip(root.Properties[bucket], 0)
 		if changed = changed || s.changed; !s.changed {

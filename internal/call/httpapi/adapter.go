@@ -4,8 +4,8 @@ package httpapi
 
 import (
 	"context"
-	"io"
 	"net/url"
+	"time"
 
 	"github.com/lumen/lumen/internal/call/binding"
 	"github.com/lumen/lumen/internal/call/dispatch"
@@ -29,10 +29,11 @@ func New(network *upstream.Network, allowed allowlist.List) *Adapter {
 
 // Prepare builds the request, and only then judges its host.
 func (a *Adapter) Prepare(call *dispatch.Call) (dispatch.Request, error) {
-	if call.Definition.NeedsCredential {
-		return nil, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED, "%s needs a credential, and Lumen sends none", call.ToolID)
+	if call.Definition.NeedsCredential || call.Connection != "" {
+		return nil, fault.New(corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED,
+			"%s needs a credential, and egress sends none; call it through the apis service", call.ToolID)
 	}
-	built, err := build(call)
+	built, err := Build(call)
 	if err != nil {
 		return nil, err
 	}
@@ -48,10 +49,11 @@ func (a *Adapter) Prepare(call *dispatch.Call) (dispatch.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &request{Link: link, built: built}, nil
+	return &request{Link: link, built: built, timeout: call.Timeout}, nil
 }
 
-func build(call *dispatch.Call) (*binding.Request, error) {
+// Build writes the request of a call.
+func Build(call *dispatch.Call) (*binding.Request, error) {
 	b, err := binding.Parse(call.Definition.Binding)
 	if err != nil {
 		return nil, err
@@ -67,10 +69,11 @@ func build(call *dispatch.Call) (*binding.Request, error) {
 	return built, nil
 }
 
-// request is one call. Its Link holds a connection that nothing replays on.
+// request is one call.
 type request struct {
 	*upstream.Link
-	built *binding.Request
+	built   *binding.Request
+	timeout time.Duration
 }
 
 func (r *request) Send(ctx context.Context, _ dispatch.Grant) dispatch.Outcome {
@@ -78,17 +81,5 @@ func (r *request) Send(ctx context.Context, _ dispatch.Grant) dispatch.Outcome {
 	if err != nil {
 		return dispatch.NotSent("the request's URL is not valid")
 	}
-	resp, err := r.Do(ctx, req)
-	if err != nil {
-		return upstream.Unanswered(err)
-	}
-	defer resp.Body.Close()
-	if outcome, ok := withoutResult(r.Host(), req.Method, resp); ok {
-		return outcome
-	}
-	body, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return upstream.Unanswered(err)
-	}
-	return answered(r.Host(), resp, body)
+	return Exchange{Link: r.Link, Timeout: r.timeout}.Send(ctx, req)
 }

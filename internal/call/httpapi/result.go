@@ -49,8 +49,8 @@ type result[Body jsontext.Value | string | []byte] struct {
 	Body     Body   `json:"body"`
 }
 
-func answered(host string, resp *http.Response, body []byte) dispatch.Outcome {
-	status, contentType := resp.StatusCode, strings.ToValidUTF8(resp.Header.Get("Content-Type"), "\uFFFD")
+func answered(host string, status int, contentType string, body []byte) dispatch.Outcome {
+	contentType = strings.ToValidUTF8(contentType, "\uFFFD")
 	media, _, _ := mime.ParseMediaType(contentType)
 	var text []byte
 	var err error

@@ -40,7 +40,8 @@ func StatusFault(host string, resp *http.Response) *fault.Error {
 		return fault.New(corev1.Reason_REASON_UPSTREAM_REDIRECT,
 			"%s answered with a redirect (HTTP %d), which Lumen never follows; import the final URL, minding any slash at its end", host, status)
 	case status == http.StatusUnauthorized:
-		return fault.New(corev1.Reason_REASON_UPSTREAM_NEEDS_LOGIN, "%s needs a login (HTTP 401), and Lumen calls only servers that need no credential", host)
+		return fault.New(corev1.Reason_REASON_UPSTREAM_NEEDS_LOGIN,
+			"%s needs a login (HTTP 401), and egress sends no credential; an OpenAPI tool can be bound to a connection", host)
 	case status == http.StatusTooManyRequests:
 		return fault.New(corev1.Reason_REASON_RATE_LIMITED, "%s is throttling requests (HTTP 429); try again later", host)
 	default:
