@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/approvalcmd"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/connectioncmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/contextcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/doctorcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/fleetcmd"
@@ -82,7 +83,7 @@ To try it on this machine, run "lumen dev".`,
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("context", contextcmd.Complete))
 	section(root, "Set up", stackcmd.Commands(a), contextcmd.Commands(a), doctorcmd.Commands(a), notifycmd.Commands(a))
 	section(root, "Import (operator)", packagecmd.Commands(a), openapicmd.Commands(a))
-	section(root, "Review, install and enable (reviewer)", reviewcmd.Commands(a), fleetcmd.Commands(a))
+	section(root, "Review, install and enable (reviewer)", reviewcmd.Commands(a), fleetcmd.Commands(a), connectioncmd.Commands(a))
 	section(root, "Approve calls (reviewer)", approvalcmd.Commands(a))
 	section(root, "See what happened", ledgercmd.Commands(a))
 	section(root, "Stop things (operator)", switchcmd.Commands(a))
