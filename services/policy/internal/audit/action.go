@@ -3,6 +3,7 @@ package audit
 import (
 	"strings"
 
+	"github.com/lumen/lumen/internal/review/proof"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
 
@@ -12,7 +13,9 @@ type Action string
 // The actions, but for those that name the state that an operation or an attempt entered.
 const (
 	AccessChanged    Action = "access.changed"
-	DatabaseRestored Action = "database.restored"
+	DatabaseRestored Action = proof.RestoredAction
+	DataErased       Action = proof.ErasedAction
+	AuditPruned      Action = proof.PrunedAction
 	DiscoveryStarted Action = "discovery.started"
 	PlanApplied      Action = "plan.applied"
 

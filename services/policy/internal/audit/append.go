@@ -1,4 +1,5 @@
-// Package audit is the log of who did what: the one way to append to it, and reading it.
+// Package audit is the log of who did what: the one way to append to it, and
+// reading, sealing, erasing and pruning it.
 package audit
 
 import (
@@ -8,7 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review/proof"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 )
@@ -32,11 +35,14 @@ type Log struct {
 	// committed is told of each event once it is durable, or counted.
 	committed func(action, reason string)
 	refusals  refusals
+	// keys is nil on a replica that does not seal.
+	keys    func() proof.Keyring
+	exports chan struct{}
 }
 
 // New returns the log in db.
 func New(db *pg.DB, committed func(action, reason string)) *Log {
-	return &Log{db: db, committed: committed}
+	return &Log{db: db, committed: committed, exports: make(chan struct{}, maxExports)}
 }
 
 // Tx is a transaction whose events commit with it.
@@ -46,6 +52,7 @@ type Tx struct {
 	Actor string
 
 	log    *Log
+	caller access.Caller
 	events []Event
 }
 
@@ -65,12 +72,24 @@ func (l *Log) In(base *pg.Tx, actor string) *Tx {
 	return t
 }
 
+// Run is pg.Tx.Run, for the caller that ctx names.
+func (t *Tx) Run(ctx context.Context, load func(*pgx.Batch), decide func() error) error {
+	t.caller = access.CallerOf(ctx)
+	return t.Tx.Run(ctx, load, decide)
+}
+
 // Audit is the one way to append an event.
 func (t *Tx) Audit(e Event) {
 	if e.Actor == "" {
 		e.Actor = t.Actor
 	}
-	if !t.log.countInstead(e) {
+	detail := make(map[string]string, len(e.Detail)+1)
+	maps.Copy(detail, e.Detail)
+	if e.Actor == t.caller.ID {
+		detail["via"] = t.caller.Via
+	}
+	maps.DeleteFunc(detail, func(_, value string) bool { return value == "" })
+	if e.Detail = detail; !t.log.countInstead(e) {
 		t.events = append(t.events, e)
 	}
 }
@@ -78,6 +97,7 @@ func (t *Tx) Audit(e Event) {
 // Record appends an event in a transaction that changes nothing else.
 func (l *Log) Record(ctx context.Context, e Event) error {
 	t := l.In(pg.NewTx(l.db.Pool, pg.Lock()), e.Actor)
+	t.caller = access.CallerOf(ctx)
 	if t.Audit(e); len(t.events) == 0 {
 		return nil
 	}
@@ -98,12 +118,6 @@ func eventValues(at time.Time, events []Event) []any {
 		pg.Column(events, func(e Event) string { return e.AttemptID }),
 		pg.Column(events, func(e Event) string { return e.OperationID }),
 		pg.Column(events, func(e Event) string { return fault.Name(e.Reason) }),
-		pg.Column(events, func(e Event) map[string]string {
-			if e.Detail == nil {
-				return map[string]string{}
-			}
-			maps.DeleteFunc(e.Detail, func(_, value string) bool { return value == "" })
-			return e.Detail
-		}),
+		pg.Column(events, func(e Event) map[string]string { return e.Detail }),
 	}
 }

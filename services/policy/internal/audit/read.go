@@ -5,41 +5,24 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/lumen/lumen/internal/platform/access"
-	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/paging"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 )
-
-// Entry is an event on record.
-type Entry struct {
-	Event
-	ID   int64
-	Time time.Time
-}
-
-const selectEntries = "SELECT id, at, workspace, actor, action, tool_id, attempt_id, operation_id, reason, detail FROM audit"
-
-func scanEntry(row pgx.CollectableRow) (*Entry, error) {
-	var e Entry
-	var reason string
-	err := row.Scan(&e.ID, &e.Time, &e.Workspace, &e.Actor, &e.Action, &e.ToolID, &e.AttemptID, &e.OperationID, &reason, &e.Detail)
-	e.Reason = fault.ReasonNamed(reason)
-	return &e, err
-}
 
 // Query selects events. An empty field selects all, but for Scope.
 type Query struct {
 	Scope                                 access.Scope
 	Action                                Action
 	Actor, ToolID, AttemptID, OperationID string
+	OnBehalfOf, Host                      string
 	Since, Until                          *time.Time
 }
 
 func (q Query) filter() *pg.Filter {
 	f := pg.Within("workspace", q.Scope).Given("actor = ?", q.Actor).Given("action = ?", string(q.Action)).
-		Given("tool_id = ?", q.ToolID).Given("attempt_id = ?", q.AttemptID).Given("operation_id = ?", q.OperationID)
+		Given("tool_id = ?", q.ToolID).Given("attempt_id = ?", q.AttemptID).Given("operation_id = ?", q.OperationID).
+		Given("on_behalf_of = ?", q.OnBehalfOf).Given("detail ->> 'host' = ?", q.Host)
 	if q.Since != nil {
 		f.And("at >= ?", *q.Since)
 	}
@@ -56,6 +39,32 @@ const Page = 500
 func (l *Log) Read(ctx context.Context, q Query, after, horizon int64) ([]*Entry, error) {
 	f := q.filter().And("id > ? AND id <= ?", after, horizon)
 	return pg.All(ctx, l.db.Pool, scanEntry, selectEntries+f.Page("id", Page), f.Args...)
+}
+
+// List returns a page of the selected events, newest first, and the next page's token. Its key is a time and an ID.
+func (l *Log) List(ctx context.Context, q Query, page paging.Page) ([]*Entry, string, error) {
+	// IDs and times rise nearly together. Each has indexes that the other lacks.
+	f, byTime, order := q.filter(), q.Since != nil || q.Until != nil, "id DESC"
+	if byTime {
+		order = "at DESC, id DESC"
+	}
+	if page.After[0] != "" {
+		at, timeErr := time.Parse(time.RFC3339, page.After[0])
+		id, idErr := strconv.ParseInt(page.After[1], 10, 64)
+		switch {
+		case timeErr != nil || idErr != nil:
+			return nil, "", paging.ErrToken
+		case byTime:
+			f.And("(at, id) < (?, ?)", at, id)
+		default:
+			f.And("id < ?", id)
+		}
+	}
+	found, err := pg.All(ctx, l.db.Pool, scanEntry, selectEntries+f.Page(order, page.Limit()), f.Args...)
+	found, next := paging.Cut(page, found, func(e *Entry) []string {
+		return []string{e.Time.Format(time.RFC3339Nano), strconv.FormatInt(e.ID, 10)}
+	})
+	return found, next, err
 }
 
 // Story returns up to 1,000 of an operation's events, oldest first.

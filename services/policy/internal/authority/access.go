@@ -4,19 +4,15 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 )
 
-// RecordAccess audits each identity whose access differs from what was last
+// RecordAccess audits each identity, person or group whose access differs from what was last
 // recorded, so that replicas which load the same file audit it once.
 func (s *Store) RecordAccess(ctx context.Context, file *access.File) error {
-	now := map[string]string{}
-	for _, e := range file.Entries() {
-		now[e.ID] = strings.Join(append([]string{string(e.Role)}, e.Workspaces...), " ")
-	}
+	now := file.Described()
 	// No workspace has the empty name, so this lock stops only other replicas.
 	return s.change(ctx, audit.TheClock, "", func(t *tx) error {
 		var before map[string]string
@@ -27,7 +23,9 @@ func (s *Store) RecordAccess(ctx context.Context, file *access.File) error {
 		maps.Copy(identities, before)
 		for _, id := range slices.Sorted(maps.Keys(identities)) {
 			if before[id] != now[id] {
-				t.Audit(audit.Event{Action: audit.AccessChanged, Detail: map[string]string{"identity": id, "before": before[id], "after": now[id], "access_digest": file.Digest()}})
+				t.Audit(audit.Event{Action: audit.AccessChanged, Detail: map[string]string{
+					"identity": id, "before": before[id], "after": now[id], "access_digest": file.Digest(),
+				}})
 			}
 		}
 		_, err := t.Exec(ctx, "UPDATE recorded_access SET grants = $1", now)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -15,14 +14,6 @@ import (
 
 // Reset counts what the reset after a restore ended.
 type Reset struct{ Attempts, CancelledCalls, AmbiguousCalls, StandingApprovals, Tools int64 }
-
-// ResetAfterRestore is Reset for its handler.
-func (s *Store) ResetAfterRestore(ctx context.Context, actor string, req *policyv1.ResetAfterRestoreRequest) (*policyv1.ResetAfterRestoreResponse, error) {
-	r, err := s.Reset(ctx, actor, req.GetNote(), req.GetDisableTools())
-	return &policyv1.ResetAfterRestoreResponse{
-		Attempts: r.Attempts, CancelledCalls: r.CancelledCalls, AmbiguousCalls: r.AmbiguousCalls, StandingApprovals: r.StandingApprovals, Tools: r.Tools,
-	}, err
-}
 
 // Reset ends all authority that may have been spent after a restored backup was taken.
 func (s *Store) Reset(ctx context.Context, actor, note string, disableTools bool) (*Reset, error) {

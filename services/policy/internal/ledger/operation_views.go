@@ -17,11 +17,11 @@ func (l *Ledger) Operation(ctx context.Context, scope access.Scope, id string) (
 
 // Query selects operations. An empty field selects all.
 type Query struct {
-	Scope                   access.Scope
-	States                  []rule.State
-	Host, ToolID, AttemptID string
-	Since, Until            *time.Time
-	WithArguments           bool
+	Scope                               access.Scope
+	States                              []rule.State
+	Host, ToolID, AttemptID, OnBehalfOf string
+	Since, Until                        *time.Time
+	WithArguments                       bool
 }
 
 // maxWithArguments keeps a page of the largest arguments inside one message.
@@ -34,7 +34,8 @@ func (l *Ledger) ListOperations(ctx context.Context, q Query, page paging.Page) 
 		p, page.Size = withArguments, min(page.Size, maxWithArguments)
 	}
 	f := pg.Within("o.workspace", q.Scope).Given("o.id < ?", page.After[0]).
-		Given("o.host = ?", q.Host).Given("o.tool_id = ?", q.ToolID).Given("o.attempt_id = ?", q.AttemptID)
+		Given("o.host = ?", q.Host).Given("o.tool_id = ?", q.ToolID).Given("o.attempt_id = ?", q.AttemptID).
+		Given("o.attempt_id IN (SELECT id FROM attempts WHERE on_behalf_of = ?)", q.OnBehalfOf)
 	switch len(q.States) {
 	case 0:
 	case 1:

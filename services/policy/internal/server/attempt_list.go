@@ -29,7 +29,7 @@ func (s *Server) ListAttempts(ctx context.Context, req *policyv1.ListAttemptsReq
 		return nil, err
 	}
 	found, next, err := s.Authority.ListAttempts(ctx, authority.AttemptQuery{
-		Scope: scope, State: rule.AttemptState(plainName(req.GetState(), attemptStatePrefix)),
+		Scope: scope, State: rule.AttemptState(plainName(req.GetState(), attemptStatePrefix)), OnBehalfOf: req.GetOnBehalfOf(),
 	}, page)
 	return &policyv1.ListAttemptsResponse{Attempts: pg.Column(found, attemptProto), NextPageToken: next}, err
 }

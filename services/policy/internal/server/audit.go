@@ -35,7 +35,7 @@ func (s *Server) ListOperations(ctx context.Context, req *policyv1.ListOperation
 	found, next, err := s.Ledger.ListOperations(ctx, ledger.Query{
 		Scope: scope, States: pg.Column(req.GetStates(), operationStateOf), Host: tool.NormalHost(req.GetHost()),
 		ToolID: req.GetToolId(), AttemptID: req.GetAttemptId(), Since: timeOf(req.GetSince()), Until: timeOf(req.GetUntil()),
-		WithArguments: req.GetWithArguments(),
+		OnBehalfOf: req.GetOnBehalfOf(), WithArguments: req.GetWithArguments(),
 	}, page)
 	return &policyv1.ListOperationsResponse{Operations: pg.Column(found, operationMessage), NextPageToken: next}, err
 }
@@ -55,10 +55,26 @@ func (s *Server) ExplainOperation(ctx context.Context, req *policyv1.ExplainOper
 		return nil, err
 	}
 	events, err := s.Audit.Story(ctx, o.Workspace, o.ID)
+	if err != nil {
+		return nil, err
+	}
+	seal, inclusions, err := s.Audit.Prove(ctx, events)
 	return &policyv1.ExplainOperationResponse{
 		Operation: operationMessage(o), Install: protoform.RecordProto(from.Install), Enabled: eventMessage(from.Enabled),
 		Attempt: attemptProto(from.Attempt), StandingApproval: standingProto(from.Standing), Events: pg.Column(events, eventMessage),
+		Seal: seal, Inclusions: inclusions,
 	}, err
+}
+
+// ListAuditEvents implements AuditService.
+func (s *Server) ListAuditEvents(ctx context.Context, req *policyv1.ListAuditEventsRequest) (*policyv1.ListAuditEventsResponse, error) {
+	scope, err := scopeOf(ctx, req)
+	page, pageErr := paging.Parse(req, 2)
+	if err := firstError(err, checkSpan(req), pageErr); err != nil {
+		return nil, err
+	}
+	found, next, err := s.Audit.List(ctx, eventQuery(scope, req), page)
+	return &policyv1.ListAuditEventsResponse{Events: pg.Column(found, eventMessage), NextPageToken: next}, err
 }
 
 // followInterval is how often a follower looks for new events. Writers announce

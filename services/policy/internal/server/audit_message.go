@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/access"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
@@ -18,6 +19,7 @@ func eventMessage(e *audit.Entry) *policyv1.AuditEvent {
 	return &policyv1.AuditEvent{
 		Id: e.ID, Time: timestamppb.New(e.Time), Workspace: e.Workspace, Actor: e.Actor, Action: string(e.Action),
 		ToolId: e.ToolID, AttemptId: e.AttemptID, OperationId: e.OperationID, Reason: e.Reason, Detail: e.Detail,
+		OnBehalfOf: e.OnBehalfOf,
 	}
 }
 
@@ -44,11 +46,14 @@ type eventRequest interface {
 	GetToolId() string
 	GetAttemptId() string
 	GetOperationId() string
+	GetOnBehalfOf() string
+	GetHost() string
 }
 
 func eventQuery(scope access.Scope, req eventRequest) audit.Query {
 	return audit.Query{
 		Scope: scope, Actor: req.GetActor(), Action: audit.Action(req.GetAction()), ToolID: req.GetToolId(),
 		AttemptID: req.GetAttemptId(), OperationID: req.GetOperationId(), Since: timeOf(req.GetSince()), Until: timeOf(req.GetUntil()),
+		OnBehalfOf: req.GetOnBehalfOf(), Host: tool.NormalHost(req.GetHost()),
 	}
 }

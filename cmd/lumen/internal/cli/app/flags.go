@@ -43,12 +43,30 @@ func ParseDuration(text string) (time.Duration, error) {
 type Moment struct {
 	// At is nil until the flag is set.
 	At *timestamppb.Timestamp
+
+	// endsSpan makes a day mean its end.
+	endsSpan bool
+}
+
+// Span is the flags --since and --until. A day in either includes the whole day.
+type Span struct{ Since, Until Moment }
+
+// Bind declares the flags.
+func (s *Span) Bind(cmd *cobra.Command) {
+	s.Until.endsSpan = true
+	cmd.Flags().Var(&s.Since, "since", "only from this time (2030-01-31T09:00:00Z), day or this long ago (90m, 7d)")
+	cmd.Flags().Var(&s.Until, "until", "only before this time or this long ago, or to the end of this day")
 }
 
 // Set implements pflag.Value.
 func (m *Moment) Set(text string) error {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if t, err := time.Parse(layout, text); err == nil {
+			if m.endsSpan && layout == time.DateOnly {
+				if t = t.AddDate(0, 0, 1); t.Year() > 9999 { // past what the API takes
+					t = t.Add(-time.Nanosecond)
+				}
+			}
 			m.At = timestamppb.New(t)
 			return nil
 		}

@@ -1,5 +1,5 @@
-// Package ledgercmd holds the commands that read what happened, and settle what
-// is in doubt: attempts, operations and the audit log.
+// Package ledgercmd holds the commands that read what happened, settle what is
+// ambiguous, and prove and erase the record: attempts, operations and the audit log.
 package ledgercmd
 
 import (
@@ -19,7 +19,7 @@ func Commands(a *app.App) []*cobra.Command {
 	attempt.AddCommand(attemptList(a), attemptShow(a), attemptCancel(a))
 	operation := &cobra.Command{Use: "operation", Short: "Find and explain calls, and settle those whose outcome is unknown"}
 	operation.AddCommand(operationList(a), operationShow(a), explain(a), resolve(a), reconcile(a))
-	return []*cobra.Command{attempt, operation, audit(a)}
+	return []*cobra.Command{attempt, operation, audit(a), erase(a)}
 }
 
 func completeWith(cmd *cobra.Command, flag string, words []string) {
@@ -27,7 +27,7 @@ func completeWith(cmd *cobra.Command, flag string, words []string) {
 }
 
 func attemptList(a *app.App) *cobra.Command {
-	var state string
+	var state, onBehalfOf string
 	var limit int
 	cmd := &cobra.Command{
 		Use:     "list",
@@ -35,7 +35,7 @@ func attemptList(a *app.App) *cobra.Command {
 		Example: "  lumen attempt list --state running",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			req := &policyv1.ListAttemptsRequest{Workspace: a.Scope(), PageSize: app.PageSize}
+			req := &policyv1.ListAttemptsRequest{Workspace: a.Scope(), OnBehalfOf: onBehalfOf, PageSize: app.PageSize}
 			if state != "" {
 				if req.State, err = render.ParseEnum[policyv1.AttemptState](state); err != nil {
 					return fmt.Errorf("--state: %w", err)
@@ -61,6 +61,7 @@ func attemptList(a *app.App) *cobra.Command {
 	states := render.EnumNames[policyv1.AttemptState]()
 	cmd.Flags().StringVar(&state, "state", "", "only this state: "+strings.Join(states, ", "))
 	completeWith(cmd, "state", states)
+	cmd.Flags().StringVar(&onBehalfOf, "on-behalf-of", "", "only attempts that serve this end `user`")
 	app.LimitFlag(cmd, &limit, 100)
 	return cmd
 }

@@ -18,10 +18,10 @@ import (
 
 func audit(a *app.App) *cobra.Command {
 	req := &policyv1.ReadAuditRequest{}
-	var since, until app.Moment
+	var span app.Span
 	cmd := &cobra.Command{
 		Use:   "audit",
-		Short: "Read, follow or export the audit log",
+		Short: "Read, follow, export or verify the audit log",
 		Long: `Prints changes of authority, the steps of every call, and refusals, oldest first. With
 --json it prints JSON Lines. To go on from an earlier export, pass its last event's
 ID to --after-id: no event is missed or repeated.`,
@@ -31,7 +31,7 @@ ID to --after-id: no event is missed or repeated.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, printed := cmd.Context(), false
-			req.Workspace, req.Since, req.Until = a.Scope(), since.At, until.At
+			req.Workspace, req.Since, req.Until = a.Scope(), span.Since.At, span.Until.At
 			open := func() (grpc.ServerStreamingClient[policyv1.ReadAuditResponse], error) {
 				return a.Policy().ReadAudit(ctx, proto.CloneOf(req))
 			}
@@ -67,11 +67,13 @@ ID to --after-id: no event is missed or repeated.`,
 	flags.StringVar(&req.ToolId, "tool", "", "only this tool")
 	flags.StringVar(&req.AttemptId, "attempt", "", "only this attempt")
 	flags.StringVar(&req.OperationId, "operation", "", "only this operation")
-	flags.Var(&since, "since", "only from this time (2030-01-31T09:00:00Z), day or this long ago (90m, 7d)")
-	flags.Var(&until, "until", "only before this time, day or this long ago")
+	flags.StringVar(&req.OnBehalfOf, "on-behalf-of", "", "only the attempts that serve this end `user`")
+	flags.StringVar(&req.Host, "host", "", "only events that name this host")
+	span.Bind(cmd)
 	flags.Int64Var(&req.AfterId, "after-id", 0, "only after the event with this ID")
 	flags.BoolVarP(&req.Follow, "follow", "f", false, "go on with new events, and reconnect, until interrupted")
 	cmd.MarkFlagsMutuallyExclusive("follow", "until")
+	cmd.AddCommand(checkpoint(a), verify(a), export(a), newKey(a), publicKey(a))
 	return cmd
 }
 
@@ -81,7 +83,7 @@ func printEvent(a *app.App, event *policyv1.AuditEvent) error {
 	}
 	about := []string{
 		"workspace", event.GetWorkspace(), "by", event.GetActor(), "tool", event.GetToolId(),
-		"attempt", event.GetAttemptId(), "operation", event.GetOperationId(),
+		"attempt", event.GetAttemptId(), "operation", event.GetOperationId(), "for", event.GetOnBehalfOf(),
 	}
 	a.Printf("%d  %s  %s  %s\n", event.GetId(), render.Time(event.GetTime()), a.Paint(app.Strong, event.GetAction()), pairs(append(about, outcome(event)...)))
 	return nil

@@ -2,6 +2,7 @@ package ledgercmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,32 +13,35 @@ import (
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/review"
+	"github.com/lumen/lumen/internal/review/proof"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
 // filter selects operations.
 type filter struct {
-	host, tool, attempt string
-	since, until        app.Moment
+	host, tool, attempt, onBehalfOf string
+	span                            app.Span
 }
 
-func filterFlags() []string { return []string{"host", "tool", "attempt", "since", "until"} }
+func filterFlags() []string {
+	return []string{"host", "tool", "attempt", "on-behalf-of", "since", "until"}
+}
 
 func (f *filter) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.host, "host", "", "only calls to this host")
 	flags.StringVar(&f.tool, "tool", "", "only calls of this tool")
 	flags.StringVar(&f.attempt, "attempt", "", "only calls of this attempt")
-	flags.Var(&f.since, "since", "only from this time (2030-01-31T09:00:00Z), day or this long ago (90m, 7d)")
-	flags.Var(&f.until, "until", "only before this time, day or this long ago")
+	flags.StringVar(&f.onBehalfOf, "on-behalf-of", "", "only calls made for this end `user`")
+	f.span.Bind(cmd)
 }
 
 func (f *filter) list(ctx context.Context, a *app.App, states []corev1.OperationState, limit int) ([]*corev1.Operation, bool, error) {
 	return app.Collect(limit, func(token string) (*policyv1.ListOperationsResponse, error) {
 		return a.Policy().ListOperations(ctx, &policyv1.ListOperationsRequest{
 			Workspace: a.Scope(), States: states, Host: tool.NormalHost(f.host), ToolId: f.tool, AttemptId: f.attempt,
-			Since: f.since.At, Until: f.until.At, PageSize: app.PageSize, PageToken: token,
+			OnBehalfOf: f.onBehalfOf, Since: f.span.Since.At, Until: f.span.Until.At, PageSize: app.PageSize, PageToken: token,
 		})
 	}, (*policyv1.ListOperationsResponse).GetOperations)
 }
@@ -63,7 +67,7 @@ func operationList(a *app.App) *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List calls by state, host, tool and time, newest first",
+		Short:   "List calls by state, host, tool, end user and time, newest first",
 		Example: "  lumen operation list --state ambiguous\n  lumen operation list --host docs.example.com --since 2h",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -112,19 +116,30 @@ func explain(a *app.App) *cobra.Command {
 		Use:   "explain OPERATION",
 		Short: "Tell one call's whole story, from the import to its end",
 		Long: `Tells who imported the package, who installed it and enabled the tool, for whom the
-call was made, who approved what, and how it ended.`,
+call was made, who approved what, and how it ended. It checks that the call's events
+are sealed, under the context's audit key, and exits with 1 if a proof fails.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			story, err := a.Policy().ExplainOperation(cmd.Context(), &policyv1.ExplainOperationRequest{Workspace: a.Scope(), OperationId: args[0]})
 			if err != nil {
 				return err
 			}
-			return a.Print(story, func() { printStory(a, story) })
+			key, err := contextKey(a)
+			if err != nil {
+				return err
+			}
+			status := proof.CheckStory(story, key)
+			if err := a.Print(story, func() { printStory(a, story, status) }); err != nil || status.Tone != review.Bad {
+				return err
+			}
+			return errors.New(status.Text)
 		},
 	}
 }
 
-func printStory(a *app.App, story *policyv1.ExplainOperationResponse) {
+var sealTones = map[review.Tone]app.Tone{review.Good: app.Good, review.Notice: app.Notice, review.Bad: app.Bad}
+
+func printStory(a *app.App, story *policyv1.ExplainOperationResponse, sealing proof.Status) {
 	op := story.GetOperation()
 	render.Call(a, op)
 	a.Heading("Authority")
@@ -133,6 +148,7 @@ func printStory(a *app.App, story *policyv1.ExplainOperationResponse) {
 	for _, event := range story.GetEvents() {
 		a.Printf("  %s  %s  %s\n", render.Time(event.GetTime()), a.Paint(app.Strong, event.GetAction()), pairs(append([]string{"by", event.GetActor()}, outcome(event)...)))
 	}
+	a.Printf("  %s\n", a.Paint(sealTones[sealing.Tone], sealing.Text))
 	render.Result(a, op)
 	render.NextForOperation(a, op)
 }

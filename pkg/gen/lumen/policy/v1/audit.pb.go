@@ -44,8 +44,11 @@ type AuditEvent struct {
 	OperationId string `protobuf:"bytes,8,opt,name=operation_id,json=operationId,proto3" json:"operation_id,omitempty"`
 	// Why it was refused or failed.
 	Reason v1.Reason `protobuf:"varint,9,opt,name=reason,proto3,enum=lumen.core.v1.Reason" json:"reason,omitempty"`
-	// Digests, notes and the like; never arguments or results.
-	Detail        map[string]string `protobuf:"bytes,10,rep,name=detail,proto3" json:"detail,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Digests, notes and the like; never arguments or results. "via" names the
+	// console through which a person acted.
+	Detail map[string]string `protobuf:"bytes,10,rep,name=detail,proto3" json:"detail,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The end user of its attempt.
+	OnBehalfOf    string `protobuf:"bytes,11,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -148,6 +151,13 @@ func (x *AuditEvent) GetDetail() map[string]string {
 		return x.Detail
 	}
 	return nil
+}
+
+func (x *AuditEvent) GetOnBehalfOf() string {
+	if x != nil {
+		return x.OnBehalfOf
+	}
+	return ""
 }
 
 // GetOperationRequest names an operation.
@@ -273,7 +283,9 @@ type ListOperationsRequest struct {
 	// At most 500; 100 by default.
 	PageSize int32 `protobuf:"varint,9,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The previous response's token.
-	PageToken     string `protobuf:"bytes,10,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,10,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Only those made for this end user.
+	OnBehalfOf    string `protobuf:"bytes,11,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -374,6 +386,13 @@ func (x *ListOperationsRequest) GetPageSize() int32 {
 func (x *ListOperationsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListOperationsRequest) GetOnBehalfOf() string {
+	if x != nil {
+		return x.OnBehalfOf
 	}
 	return ""
 }
@@ -502,7 +521,11 @@ type ExplainOperationResponse struct {
 	// The standing approval that covered it, if one did.
 	StandingApproval *StandingApproval `protobuf:"bytes,5,opt,name=standing_approval,json=standingApproval,proto3" json:"standing_approval,omitempty"`
 	// Its own events, oldest first; at most 1,000.
-	Events        []*AuditEvent `protobuf:"bytes,6,rep,name=events,proto3" json:"events,omitempty"`
+	Events []*AuditEvent `protobuf:"bytes,6,rep,name=events,proto3" json:"events,omitempty"`
+	// What the inclusions are proved against; absent if the log is not sealed.
+	Seal *Seal `protobuf:"bytes,7,opt,name=seal,proto3" json:"seal,omitempty"`
+	// A proof for each of its events that is sealed.
+	Inclusions    []*Inclusion `protobuf:"bytes,8,rep,name=inclusions,proto3" json:"inclusions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -579,6 +602,20 @@ func (x *ExplainOperationResponse) GetEvents() []*AuditEvent {
 	return nil
 }
 
+func (x *ExplainOperationResponse) GetSeal() *Seal {
+	if x != nil {
+		return x.Seal
+	}
+	return nil
+}
+
+func (x *ExplainOperationResponse) GetInclusions() []*Inclusion {
+	if x != nil {
+		return x.Inclusions
+	}
+	return nil
+}
+
 // ReadAuditRequest selects events.
 type ReadAuditRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -602,7 +639,11 @@ type ReadAuditRequest struct {
 	// Only after this event.
 	AfterId int64 `protobuf:"varint,9,opt,name=after_id,json=afterId,proto3" json:"after_id,omitempty"`
 	// Whether to go on with new events.
-	Follow        bool `protobuf:"varint,10,opt,name=follow,proto3" json:"follow,omitempty"`
+	Follow bool `protobuf:"varint,10,opt,name=follow,proto3" json:"follow,omitempty"`
+	// Only the events of this end user's attempts.
+	OnBehalfOf string `protobuf:"bytes,11,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
+	// Only the events that name this host.
+	Host          string `protobuf:"bytes,12,opt,name=host,proto3" json:"host,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -707,6 +748,20 @@ func (x *ReadAuditRequest) GetFollow() bool {
 	return false
 }
 
+func (x *ReadAuditRequest) GetOnBehalfOf() string {
+	if x != nil {
+		return x.OnBehalfOf
+	}
+	return ""
+}
+
+func (x *ReadAuditRequest) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
 // ReadAuditResponse is the next events.
 type ReadAuditResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -753,11 +808,211 @@ func (x *ReadAuditResponse) GetEvents() []*AuditEvent {
 	return nil
 }
 
+// ListAuditEventsRequest selects events.
+type ListAuditEventsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only this workspace. Empty means what it does for ReadAudit.
+	Workspace string `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// Only this identity.
+	Actor string `protobuf:"bytes,2,opt,name=actor,proto3" json:"actor,omitempty"`
+	// Only this tool.
+	ToolId string `protobuf:"bytes,3,opt,name=tool_id,json=toolId,proto3" json:"tool_id,omitempty"`
+	// Only this attempt.
+	AttemptId string `protobuf:"bytes,4,opt,name=attempt_id,json=attemptId,proto3" json:"attempt_id,omitempty"`
+	// Only this operation.
+	OperationId string `protobuf:"bytes,5,opt,name=operation_id,json=operationId,proto3" json:"operation_id,omitempty"`
+	// Only this action.
+	Action string `protobuf:"bytes,6,opt,name=action,proto3" json:"action,omitempty"`
+	// Only at or after this time.
+	Since *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=since,proto3" json:"since,omitempty"`
+	// Only before this time.
+	Until *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
+	// Only the events of this end user's attempts.
+	OnBehalfOf string `protobuf:"bytes,9,opt,name=on_behalf_of,json=onBehalfOf,proto3" json:"on_behalf_of,omitempty"`
+	// Only the events that name this host, such as a call's first and its dispatch.
+	Host string `protobuf:"bytes,10,opt,name=host,proto3" json:"host,omitempty"`
+	// At most 500; 100 by default.
+	PageSize int32 `protobuf:"varint,11,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	// The previous response's token.
+	PageToken     string `protobuf:"bytes,12,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditEventsRequest) Reset() {
+	*x = ListAuditEventsRequest{}
+	mi := &file_lumen_policy_v1_audit_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditEventsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditEventsRequest) ProtoMessage() {}
+
+func (x *ListAuditEventsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lumen_policy_v1_audit_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditEventsRequest.ProtoReflect.Descriptor instead.
+func (*ListAuditEventsRequest) Descriptor() ([]byte, []int) {
+	return file_lumen_policy_v1_audit_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListAuditEventsRequest) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetActor() string {
+	if x != nil {
+		return x.Actor
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetToolId() string {
+	if x != nil {
+		return x.ToolId
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetAttemptId() string {
+	if x != nil {
+		return x.AttemptId
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetOperationId() string {
+	if x != nil {
+		return x.OperationId
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListAuditEventsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ListAuditEventsRequest) GetOnBehalfOf() string {
+	if x != nil {
+		return x.OnBehalfOf
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *ListAuditEventsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListAuditEventsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// ListAuditEventsResponse is one page.
+type ListAuditEventsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The events.
+	Events []*AuditEvent `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditEventsResponse) Reset() {
+	*x = ListAuditEventsResponse{}
+	mi := &file_lumen_policy_v1_audit_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditEventsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditEventsResponse) ProtoMessage() {}
+
+func (x *ListAuditEventsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lumen_policy_v1_audit_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditEventsResponse.ProtoReflect.Descriptor instead.
+func (*ListAuditEventsResponse) Descriptor() ([]byte, []int) {
+	return file_lumen_policy_v1_audit_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListAuditEventsResponse) GetEvents() []*AuditEvent {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *ListAuditEventsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_lumen_policy_v1_audit_proto protoreflect.FileDescriptor
 
 const file_lumen_policy_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x1blumen/policy/v1/audit.proto\x12\x0flumen.policy.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dlumen/core/v1/operation.proto\x1a\x1alumen/core/v1/reason.proto\x1a\x1elumen/policy/v1/approval.proto\x1a\x1dlumen/policy/v1/attempt.proto\x1a\"lumen/policy/v1/installation.proto\"\x9e\x03\n" +
+	"\x1blumen/policy/v1/audit.proto\x12\x0flumen.policy.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dlumen/core/v1/operation.proto\x1a\x1alumen/core/v1/reason.proto\x1a\x1elumen/policy/v1/approval.proto\x1a\x1dlumen/policy/v1/attempt.proto\x1a lumen/policy/v1/audit_seal.proto\x1a\"lumen/policy/v1/installation.proto\"\xc0\x03\n" +
 	"\n" +
 	"AuditEvent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x03R\x02id\x12.\n" +
@@ -771,7 +1026,9 @@ const file_lumen_policy_v1_audit_proto_rawDesc = "" +
 	"\foperation_id\x18\b \x01(\tR\voperationId\x12-\n" +
 	"\x06reason\x18\t \x01(\x0e2\x15.lumen.core.v1.ReasonR\x06reason\x12?\n" +
 	"\x06detail\x18\n" +
-	" \x03(\v2'.lumen.policy.v1.AuditEvent.DetailEntryR\x06detail\x1a9\n" +
+	" \x03(\v2'.lumen.policy.v1.AuditEvent.DetailEntryR\x06detail\x12 \n" +
+	"\fon_behalf_of\x18\v \x01(\tR\n" +
+	"onBehalfOf\x1a9\n" +
 	"\vDetailEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"V\n" +
@@ -779,7 +1036,7 @@ const file_lumen_policy_v1_audit_proto_rawDesc = "" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12!\n" +
 	"\foperation_id\x18\x02 \x01(\tR\voperationId\"N\n" +
 	"\x14GetOperationResponse\x126\n" +
-	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\"\xff\x02\n" +
+	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\"\xa1\x03\n" +
 	"\x15ListOperationsRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x125\n" +
 	"\x06states\x18\x02 \x03(\x0e2\x1d.lumen.core.v1.OperationStateR\x06states\x12\x12\n" +
@@ -793,7 +1050,9 @@ const file_lumen_policy_v1_audit_proto_rawDesc = "" +
 	"\tpage_size\x18\t \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\n" +
-	" \x01(\tR\tpageToken\"z\n" +
+	" \x01(\tR\tpageToken\x12 \n" +
+	"\fon_behalf_of\x18\v \x01(\tR\n" +
+	"onBehalfOf\"z\n" +
 	"\x16ListOperationsResponse\x128\n" +
 	"\n" +
 	"operations\x18\x01 \x03(\v2\x18.lumen.core.v1.OperationR\n" +
@@ -801,14 +1060,18 @@ const file_lumen_policy_v1_audit_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"Z\n" +
 	"\x17ExplainOperationRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12!\n" +
-	"\foperation_id\x18\x02 \x01(\tR\voperationId\"\xfc\x02\n" +
+	"\foperation_id\x18\x02 \x01(\tR\voperationId\"\xe3\x03\n" +
 	"\x18ExplainOperationResponse\x126\n" +
 	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x128\n" +
 	"\ainstall\x18\x02 \x01(\v2\x1e.lumen.policy.v1.InstallRecordR\ainstall\x125\n" +
 	"\aenabled\x18\x03 \x01(\v2\x1b.lumen.policy.v1.AuditEventR\aenabled\x122\n" +
 	"\aattempt\x18\x04 \x01(\v2\x18.lumen.policy.v1.AttemptR\aattempt\x12N\n" +
 	"\x11standing_approval\x18\x05 \x01(\v2!.lumen.policy.v1.StandingApprovalR\x10standingApproval\x123\n" +
-	"\x06events\x18\x06 \x03(\v2\x1b.lumen.policy.v1.AuditEventR\x06events\"\xd0\x02\n" +
+	"\x06events\x18\x06 \x03(\v2\x1b.lumen.policy.v1.AuditEventR\x06events\x12)\n" +
+	"\x04seal\x18\a \x01(\v2\x15.lumen.policy.v1.SealR\x04seal\x12:\n" +
+	"\n" +
+	"inclusions\x18\b \x03(\v2\x1a.lumen.policy.v1.InclusionR\n" +
+	"inclusions\"\x86\x03\n" +
 	"\x10ReadAuditRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x14\n" +
 	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x17\n" +
@@ -821,14 +1084,38 @@ const file_lumen_policy_v1_audit_proto_rawDesc = "" +
 	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x19\n" +
 	"\bafter_id\x18\t \x01(\x03R\aafterId\x12\x16\n" +
 	"\x06follow\x18\n" +
-	" \x01(\bR\x06follow\"H\n" +
+	" \x01(\bR\x06follow\x12 \n" +
+	"\fon_behalf_of\x18\v \x01(\tR\n" +
+	"onBehalfOf\x12\x12\n" +
+	"\x04host\x18\f \x01(\tR\x04host\"H\n" +
 	"\x11ReadAuditResponse\x123\n" +
-	"\x06events\x18\x01 \x03(\v2\x1b.lumen.policy.v1.AuditEventR\x06events2\xa1\x03\n" +
+	"\x06events\x18\x01 \x03(\v2\x1b.lumen.policy.v1.AuditEventR\x06events\"\x95\x03\n" +
+	"\x16ListAuditEventsRequest\x12\x1c\n" +
+	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x14\n" +
+	"\x05actor\x18\x02 \x01(\tR\x05actor\x12\x17\n" +
+	"\atool_id\x18\x03 \x01(\tR\x06toolId\x12\x1d\n" +
+	"\n" +
+	"attempt_id\x18\x04 \x01(\tR\tattemptId\x12!\n" +
+	"\foperation_id\x18\x05 \x01(\tR\voperationId\x12\x16\n" +
+	"\x06action\x18\x06 \x01(\tR\x06action\x120\n" +
+	"\x05since\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12 \n" +
+	"\fon_behalf_of\x18\t \x01(\tR\n" +
+	"onBehalfOf\x12\x12\n" +
+	"\x04host\x18\n" +
+	" \x01(\tR\x04host\x12\x1b\n" +
+	"\tpage_size\x18\v \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\f \x01(\tR\tpageToken\"v\n" +
+	"\x17ListAuditEventsResponse\x123\n" +
+	"\x06events\x18\x01 \x03(\v2\x1b.lumen.policy.v1.AuditEventR\x06events\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken2\x8c\x04\n" +
 	"\fAuditService\x12`\n" +
 	"\fGetOperation\x12$.lumen.policy.v1.GetOperationRequest\x1a%.lumen.policy.v1.GetOperationResponse\"\x03\x90\x02\x01\x12f\n" +
 	"\x0eListOperations\x12&.lumen.policy.v1.ListOperationsRequest\x1a'.lumen.policy.v1.ListOperationsResponse\"\x03\x90\x02\x01\x12l\n" +
 	"\x10ExplainOperation\x12(.lumen.policy.v1.ExplainOperationRequest\x1a).lumen.policy.v1.ExplainOperationResponse\"\x03\x90\x02\x01\x12Y\n" +
-	"\tReadAudit\x12!.lumen.policy.v1.ReadAuditRequest\x1a\".lumen.policy.v1.ReadAuditResponse\"\x03\x90\x02\x010\x01B\xc0\x01\n" +
+	"\tReadAudit\x12!.lumen.policy.v1.ReadAuditRequest\x1a\".lumen.policy.v1.ReadAuditResponse\"\x03\x90\x02\x010\x01\x12i\n" +
+	"\x0fListAuditEvents\x12'.lumen.policy.v1.ListAuditEventsRequest\x1a(.lumen.policy.v1.ListAuditEventsResponse\"\x03\x90\x02\x01B\xc0\x01\n" +
 	"\x13com.lumen.policy.v1B\n" +
 	"AuditProtoP\x01Z?github.com/lumen/lumen/pkg/gen/lumen/policy/v1;policyv1\xa2\x02\x03LPX\xaa\x02\x0fLumen.Policy.V1\xca\x02\x0fLumen\\Policy\\V1\xe2\x02\x1bLumen\\Policy\\V1\\GPBMetadata\xea\x02\x11Lumen::Policy::V1b\x06proto3"
 
@@ -844,7 +1131,7 @@ func file_lumen_policy_v1_audit_proto_rawDescGZIP() []byte {
 	return file_lumen_policy_v1_audit_proto_rawDescData
 }
 
-var file_lumen_policy_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_lumen_policy_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_lumen_policy_v1_audit_proto_goTypes = []any{
 	(*AuditEvent)(nil),               // 0: lumen.policy.v1.AuditEvent
 	(*GetOperationRequest)(nil),      // 1: lumen.policy.v1.GetOperationRequest
@@ -855,46 +1142,57 @@ var file_lumen_policy_v1_audit_proto_goTypes = []any{
 	(*ExplainOperationResponse)(nil), // 6: lumen.policy.v1.ExplainOperationResponse
 	(*ReadAuditRequest)(nil),         // 7: lumen.policy.v1.ReadAuditRequest
 	(*ReadAuditResponse)(nil),        // 8: lumen.policy.v1.ReadAuditResponse
-	nil,                              // 9: lumen.policy.v1.AuditEvent.DetailEntry
-	(*timestamppb.Timestamp)(nil),    // 10: google.protobuf.Timestamp
-	(v1.Reason)(0),                   // 11: lumen.core.v1.Reason
-	(*v1.Operation)(nil),             // 12: lumen.core.v1.Operation
-	(v1.OperationState)(0),           // 13: lumen.core.v1.OperationState
-	(*InstallRecord)(nil),            // 14: lumen.policy.v1.InstallRecord
-	(*Attempt)(nil),                  // 15: lumen.policy.v1.Attempt
-	(*StandingApproval)(nil),         // 16: lumen.policy.v1.StandingApproval
+	(*ListAuditEventsRequest)(nil),   // 9: lumen.policy.v1.ListAuditEventsRequest
+	(*ListAuditEventsResponse)(nil),  // 10: lumen.policy.v1.ListAuditEventsResponse
+	nil,                              // 11: lumen.policy.v1.AuditEvent.DetailEntry
+	(*timestamppb.Timestamp)(nil),    // 12: google.protobuf.Timestamp
+	(v1.Reason)(0),                   // 13: lumen.core.v1.Reason
+	(*v1.Operation)(nil),             // 14: lumen.core.v1.Operation
+	(v1.OperationState)(0),           // 15: lumen.core.v1.OperationState
+	(*InstallRecord)(nil),            // 16: lumen.policy.v1.InstallRecord
+	(*Attempt)(nil),                  // 17: lumen.policy.v1.Attempt
+	(*StandingApproval)(nil),         // 18: lumen.policy.v1.StandingApproval
+	(*Seal)(nil),                     // 19: lumen.policy.v1.Seal
+	(*Inclusion)(nil),                // 20: lumen.policy.v1.Inclusion
 }
 var file_lumen_policy_v1_audit_proto_depIdxs = []int32{
-	10, // 0: lumen.policy.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
-	11, // 1: lumen.policy.v1.AuditEvent.reason:type_name -> lumen.core.v1.Reason
-	9,  // 2: lumen.policy.v1.AuditEvent.detail:type_name -> lumen.policy.v1.AuditEvent.DetailEntry
-	12, // 3: lumen.policy.v1.GetOperationResponse.operation:type_name -> lumen.core.v1.Operation
-	13, // 4: lumen.policy.v1.ListOperationsRequest.states:type_name -> lumen.core.v1.OperationState
-	10, // 5: lumen.policy.v1.ListOperationsRequest.since:type_name -> google.protobuf.Timestamp
-	10, // 6: lumen.policy.v1.ListOperationsRequest.until:type_name -> google.protobuf.Timestamp
-	12, // 7: lumen.policy.v1.ListOperationsResponse.operations:type_name -> lumen.core.v1.Operation
-	12, // 8: lumen.policy.v1.ExplainOperationResponse.operation:type_name -> lumen.core.v1.Operation
-	14, // 9: lumen.policy.v1.ExplainOperationResponse.install:type_name -> lumen.policy.v1.InstallRecord
+	12, // 0: lumen.policy.v1.AuditEvent.time:type_name -> google.protobuf.Timestamp
+	13, // 1: lumen.policy.v1.AuditEvent.reason:type_name -> lumen.core.v1.Reason
+	11, // 2: lumen.policy.v1.AuditEvent.detail:type_name -> lumen.policy.v1.AuditEvent.DetailEntry
+	14, // 3: lumen.policy.v1.GetOperationResponse.operation:type_name -> lumen.core.v1.Operation
+	15, // 4: lumen.policy.v1.ListOperationsRequest.states:type_name -> lumen.core.v1.OperationState
+	12, // 5: lumen.policy.v1.ListOperationsRequest.since:type_name -> google.protobuf.Timestamp
+	12, // 6: lumen.policy.v1.ListOperationsRequest.until:type_name -> google.protobuf.Timestamp
+	14, // 7: lumen.policy.v1.ListOperationsResponse.operations:type_name -> lumen.core.v1.Operation
+	14, // 8: lumen.policy.v1.ExplainOperationResponse.operation:type_name -> lumen.core.v1.Operation
+	16, // 9: lumen.policy.v1.ExplainOperationResponse.install:type_name -> lumen.policy.v1.InstallRecord
 	0,  // 10: lumen.policy.v1.ExplainOperationResponse.enabled:type_name -> lumen.policy.v1.AuditEvent
-	15, // 11: lumen.policy.v1.ExplainOperationResponse.attempt:type_name -> lumen.policy.v1.Attempt
-	16, // 12: lumen.policy.v1.ExplainOperationResponse.standing_approval:type_name -> lumen.policy.v1.StandingApproval
+	17, // 11: lumen.policy.v1.ExplainOperationResponse.attempt:type_name -> lumen.policy.v1.Attempt
+	18, // 12: lumen.policy.v1.ExplainOperationResponse.standing_approval:type_name -> lumen.policy.v1.StandingApproval
 	0,  // 13: lumen.policy.v1.ExplainOperationResponse.events:type_name -> lumen.policy.v1.AuditEvent
-	10, // 14: lumen.policy.v1.ReadAuditRequest.since:type_name -> google.protobuf.Timestamp
-	10, // 15: lumen.policy.v1.ReadAuditRequest.until:type_name -> google.protobuf.Timestamp
-	0,  // 16: lumen.policy.v1.ReadAuditResponse.events:type_name -> lumen.policy.v1.AuditEvent
-	1,  // 17: lumen.policy.v1.AuditService.GetOperation:input_type -> lumen.policy.v1.GetOperationRequest
-	3,  // 18: lumen.policy.v1.AuditService.ListOperations:input_type -> lumen.policy.v1.ListOperationsRequest
-	5,  // 19: lumen.policy.v1.AuditService.ExplainOperation:input_type -> lumen.policy.v1.ExplainOperationRequest
-	7,  // 20: lumen.policy.v1.AuditService.ReadAudit:input_type -> lumen.policy.v1.ReadAuditRequest
-	2,  // 21: lumen.policy.v1.AuditService.GetOperation:output_type -> lumen.policy.v1.GetOperationResponse
-	4,  // 22: lumen.policy.v1.AuditService.ListOperations:output_type -> lumen.policy.v1.ListOperationsResponse
-	6,  // 23: lumen.policy.v1.AuditService.ExplainOperation:output_type -> lumen.policy.v1.ExplainOperationResponse
-	8,  // 24: lumen.policy.v1.AuditService.ReadAudit:output_type -> lumen.policy.v1.ReadAuditResponse
-	21, // [21:25] is the sub-list for method output_type
-	17, // [17:21] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	19, // 14: lumen.policy.v1.ExplainOperationResponse.seal:type_name -> lumen.policy.v1.Seal
+	20, // 15: lumen.policy.v1.ExplainOperationResponse.inclusions:type_name -> lumen.policy.v1.Inclusion
+	12, // 16: lumen.policy.v1.ReadAuditRequest.since:type_name -> google.protobuf.Timestamp
+	12, // 17: lumen.policy.v1.ReadAuditRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 18: lumen.policy.v1.ReadAuditResponse.events:type_name -> lumen.policy.v1.AuditEvent
+	12, // 19: lumen.policy.v1.ListAuditEventsRequest.since:type_name -> google.protobuf.Timestamp
+	12, // 20: lumen.policy.v1.ListAuditEventsRequest.until:type_name -> google.protobuf.Timestamp
+	0,  // 21: lumen.policy.v1.ListAuditEventsResponse.events:type_name -> lumen.policy.v1.AuditEvent
+	1,  // 22: lumen.policy.v1.AuditService.GetOperation:input_type -> lumen.policy.v1.GetOperationRequest
+	3,  // 23: lumen.policy.v1.AuditService.ListOperations:input_type -> lumen.policy.v1.ListOperationsRequest
+	5,  // 24: lumen.policy.v1.AuditService.ExplainOperation:input_type -> lumen.policy.v1.ExplainOperationRequest
+	7,  // 25: lumen.policy.v1.AuditService.ReadAudit:input_type -> lumen.policy.v1.ReadAuditRequest
+	9,  // 26: lumen.policy.v1.AuditService.ListAuditEvents:input_type -> lumen.policy.v1.ListAuditEventsRequest
+	2,  // 27: lumen.policy.v1.AuditService.GetOperation:output_type -> lumen.policy.v1.GetOperationResponse
+	4,  // 28: lumen.policy.v1.AuditService.ListOperations:output_type -> lumen.policy.v1.ListOperationsResponse
+	6,  // 29: lumen.policy.v1.AuditService.ExplainOperation:output_type -> lumen.policy.v1.ExplainOperationResponse
+	8,  // 30: lumen.policy.v1.AuditService.ReadAudit:output_type -> lumen.policy.v1.ReadAuditResponse
+	10, // 31: lumen.policy.v1.AuditService.ListAuditEvents:output_type -> lumen.policy.v1.ListAuditEventsResponse
+	27, // [27:32] is the sub-list for method output_type
+	22, // [22:27] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_audit_proto_init() }
@@ -904,6 +1202,7 @@ func file_lumen_policy_v1_audit_proto_init() {
 	}
 	file_lumen_policy_v1_approval_proto_init()
 	file_lumen_policy_v1_attempt_proto_init()
+	file_lumen_policy_v1_audit_seal_proto_init()
 	file_lumen_policy_v1_installation_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -911,7 +1210,7 @@ func file_lumen_policy_v1_audit_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lumen_policy_v1_audit_proto_rawDesc), len(file_lumen_policy_v1_audit_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

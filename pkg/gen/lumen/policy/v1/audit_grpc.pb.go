@@ -23,6 +23,7 @@ const (
 	AuditService_ListOperations_FullMethodName   = "/lumen.policy.v1.AuditService/ListOperations"
 	AuditService_ExplainOperation_FullMethodName = "/lumen.policy.v1.AuditService/ExplainOperation"
 	AuditService_ReadAudit_FullMethodName        = "/lumen.policy.v1.AuditService/ReadAudit"
+	AuditService_ListAuditEvents_FullMethodName  = "/lumen.policy.v1.AuditService/ListAuditEvents"
 )
 
 // AuditServiceClient is the client API for AuditService service.
@@ -41,6 +42,9 @@ type AuditServiceClient interface {
 	// running transaction may still commit, so reading on from the last ID
 	// misses and repeats nothing.
 	ReadAudit(ctx context.Context, in *ReadAuditRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ReadAuditResponse], error)
+	// ListAuditEvents lists events, newest first. It is for browsing; ReadAudit
+	// is for following.
+	ListAuditEvents(ctx context.Context, in *ListAuditEventsRequest, opts ...grpc.CallOption) (*ListAuditEventsResponse, error)
 }
 
 type auditServiceClient struct {
@@ -100,6 +104,16 @@ func (c *auditServiceClient) ReadAudit(ctx context.Context, in *ReadAuditRequest
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type AuditService_ReadAuditClient = grpc.ServerStreamingClient[ReadAuditResponse]
 
+func (c *auditServiceClient) ListAuditEvents(ctx context.Context, in *ListAuditEventsRequest, opts ...grpc.CallOption) (*ListAuditEventsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListAuditEventsResponse)
+	err := c.cc.Invoke(ctx, AuditService_ListAuditEvents_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
@@ -116,6 +130,9 @@ type AuditServiceServer interface {
 	// running transaction may still commit, so reading on from the last ID
 	// misses and repeats nothing.
 	ReadAudit(*ReadAuditRequest, grpc.ServerStreamingServer[ReadAuditResponse]) error
+	// ListAuditEvents lists events, newest first. It is for browsing; ReadAudit
+	// is for following.
+	ListAuditEvents(context.Context, *ListAuditEventsRequest) (*ListAuditEventsResponse, error)
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -137,6 +154,9 @@ func (UnimplementedAuditServiceServer) ExplainOperation(context.Context, *Explai
 }
 func (UnimplementedAuditServiceServer) ReadAudit(*ReadAuditRequest, grpc.ServerStreamingServer[ReadAuditResponse]) error {
 	return status.Error(codes.Unimplemented, "method ReadAudit not implemented")
+}
+func (UnimplementedAuditServiceServer) ListAuditEvents(context.Context, *ListAuditEventsRequest) (*ListAuditEventsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListAuditEvents not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -224,6 +244,24 @@ func _AuditService_ReadAudit_Handler(srv interface{}, stream grpc.ServerStream) 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type AuditService_ReadAuditServer = grpc.ServerStreamingServer[ReadAuditResponse]
 
+func _AuditService_ListAuditEvents_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAuditEventsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AuditServiceServer).ListAuditEvents(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AuditService_ListAuditEvents_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AuditServiceServer).ListAuditEvents(ctx, req.(*ListAuditEventsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -242,6 +280,10 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ExplainOperation",
 			Handler:    _AuditService_ExplainOperation_Handler,
+		},
+		{
+			MethodName: "ListAuditEvents",
+			Handler:    _AuditService_ListAuditEvents_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -44,6 +44,9 @@ const (
 	AuditServiceExplainOperationProcedure = "/lumen.policy.v1.AuditService/ExplainOperation"
 	// AuditServiceReadAuditProcedure is the fully-qualified name of the AuditService's ReadAudit RPC.
 	AuditServiceReadAuditProcedure = "/lumen.policy.v1.AuditService/ReadAudit"
+	// AuditServiceListAuditEventsProcedure is the fully-qualified name of the AuditService's
+	// ListAuditEvents RPC.
+	AuditServiceListAuditEventsProcedure = "/lumen.policy.v1.AuditService/ListAuditEvents"
 )
 
 // AuditServiceClient is a client for the lumen.policy.v1.AuditService service.
@@ -58,6 +61,9 @@ type AuditServiceClient interface {
 	// running transaction may still commit, so reading on from the last ID
 	// misses and repeats nothing.
 	ReadAudit(context.Context, *v1.ReadAuditRequest) (*connect.ServerStreamForClient[v1.ReadAuditResponse], error)
+	// ListAuditEvents lists events, newest first. It is for browsing; ReadAudit
+	// is for following.
+	ListAuditEvents(context.Context, *v1.ListAuditEventsRequest) (*v1.ListAuditEventsResponse, error)
 }
 
 // NewAuditServiceClient constructs a client for the lumen.policy.v1.AuditService service. By
@@ -99,6 +105,13 @@ func NewAuditServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		listAuditEvents: connect.NewClient[v1.ListAuditEventsRequest, v1.ListAuditEventsResponse](
+			httpClient,
+			baseURL+AuditServiceListAuditEventsProcedure,
+			connect.WithSchema(auditServiceMethods.ByName("ListAuditEvents")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -108,6 +121,7 @@ type auditServiceClient struct {
 	listOperations   *connect.Client[v1.ListOperationsRequest, v1.ListOperationsResponse]
 	explainOperation *connect.Client[v1.ExplainOperationRequest, v1.ExplainOperationResponse]
 	readAudit        *connect.Client[v1.ReadAuditRequest, v1.ReadAuditResponse]
+	listAuditEvents  *connect.Client[v1.ListAuditEventsRequest, v1.ListAuditEventsResponse]
 }
 
 // GetOperation calls lumen.policy.v1.AuditService.GetOperation.
@@ -142,6 +156,15 @@ func (c *auditServiceClient) ReadAudit(ctx context.Context, req *v1.ReadAuditReq
 	return c.readAudit.CallServerStream(ctx, connect.NewRequest(req))
 }
 
+// ListAuditEvents calls lumen.policy.v1.AuditService.ListAuditEvents.
+func (c *auditServiceClient) ListAuditEvents(ctx context.Context, req *v1.ListAuditEventsRequest) (*v1.ListAuditEventsResponse, error) {
+	response, err := c.listAuditEvents.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // AuditServiceHandler is an implementation of the lumen.policy.v1.AuditService service.
 type AuditServiceHandler interface {
 	// GetOperation returns an operation with its arguments and result.
@@ -154,6 +177,9 @@ type AuditServiceHandler interface {
 	// running transaction may still commit, so reading on from the last ID
 	// misses and repeats nothing.
 	ReadAudit(context.Context, *v1.ReadAuditRequest, *connect.ServerStream[v1.ReadAuditResponse]) error
+	// ListAuditEvents lists events, newest first. It is for browsing; ReadAudit
+	// is for following.
+	ListAuditEvents(context.Context, *v1.ListAuditEventsRequest) (*v1.ListAuditEventsResponse, error)
 }
 
 // NewAuditServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -191,6 +217,13 @@ func NewAuditServiceHandler(svc AuditServiceHandler, opts ...connect.HandlerOpti
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	auditServiceListAuditEventsHandler := connect.NewUnaryHandlerSimple(
+		AuditServiceListAuditEventsProcedure,
+		svc.ListAuditEvents,
+		connect.WithSchema(auditServiceMethods.ByName("ListAuditEvents")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/lumen.policy.v1.AuditService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case AuditServiceGetOperationProcedure:
@@ -201,6 +234,8 @@ func NewAuditServiceHandler(svc AuditServiceHandler, opts ...connect.HandlerOpti
 			auditServiceExplainOperationHandler.ServeHTTP(w, r)
 		case AuditServiceReadAuditProcedure:
 			auditServiceReadAuditHandler.ServeHTTP(w, r)
+		case AuditServiceListAuditEventsProcedure:
+			auditServiceListAuditEventsHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -224,4 +259,8 @@ func (UnimplementedAuditServiceHandler) ExplainOperation(context.Context, *v1.Ex
 
 func (UnimplementedAuditServiceHandler) ReadAudit(context.Context, *v1.ReadAuditRequest, *connect.ServerStream[v1.ReadAuditResponse]) error {
 	return connect.NewError(connect.CodeUnimplemented, errors.New("lumen.policy.v1.AuditService.ReadAudit is not implemented"))
+}
+
+func (UnimplementedAuditServiceHandler) ListAuditEvents(context.Context, *v1.ListAuditEventsRequest) (*v1.ListAuditEventsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("lumen.policy.v1.AuditService.ListAuditEvents is not implemented"))
 }
