@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	migrations "github.com/lumen/lumen/migrations/policy"
 	"github.com/lumen/lumen/services/policy/internal/authority"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/upkeep"
 )
 
 // Config is the service's settings.
@@ -25,6 +27,7 @@ type Config struct {
 	githubHost    string
 	periods       ledger.Periods
 	authority     authority.Config
+	sealing       upkeep.Sealing
 	sweepInterval time.Duration
 	lanes         int
 }
@@ -37,6 +40,7 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	c.serve.Bind(fs)
 	c.database.Bind(fs)
 	c.authority.Bind(fs)
+	c.sealing.Bind(fs)
 	serve.BindPeer(fs, "catalog", &c.catalog)
 	fs.StringVar(&c.githubHost, "github-host", "api.github.com", "the host of the GitHub connector's base URL, which reviewers approve")
 	fs.DurationVar(&c.periods.Capability, "capability-ttl", 5*time.Minute, "how long a capability lives without a renewal")
@@ -65,5 +69,5 @@ func (c *Config) check() error {
 	case c.githubHost == "" || strings.ContainsAny(c.githubHost, "/@?# "):
 		return fmt.Errorf("--github-host is %q; give a host alone, such as api.github.com", c.githubHost)
 	}
-	return c.authority.Check()
+	return errors.Join(c.authority.Check(), c.sealing.Check())
 }

@@ -57,9 +57,14 @@ func Run(ctx context.Context, c Config) error {
 		return err
 	}
 
+	chores, err := c.sealing.Open(st.Audit, srv, c.sweepInterval)
+	if err != nil {
+		return err
+	}
+
 	lanes := server.StartLanes(c.lanes, st.Ledger, srv.Log, srv.Metrics)
 	defer lanes.Stop()
-	defer upkeep.Start(st, srv, metrics, c.sweepInterval)()
+	defer upkeep.Start(st, srv, metrics, c.sweepInterval, chores)()
 	server.Register(srv, st, versions, lanes)
 	return srv.Serve(ctx)
 }

@@ -71,6 +71,11 @@ func (c Cursors) Claim(ctx context.Context, w Webhook) (claim Claim, err error) 
 		return claim, err
 	}
 	due := claim
+	if w.Checkpoints && checkpointDue {
+		if due.Checkpoint, err = c.Log.Checkpoint(ctx); err != nil {
+			return claim, err
+		}
+	}
 	var skipTo int64
 	if due.Events, skipTo, err = c.next(ctx, w, after, horizon); err != nil {
 		return claim, err

@@ -58,6 +58,7 @@ func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *Lanes
 	srv.Handle(policyv1connect.NewSwitchServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewAuditServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewNotificationServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewSealServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewDispatchServiceHandler(s, options...))
 	s.registerReview(options)
 }

@@ -20,7 +20,7 @@ const choreTimeout = 30 * time.Second
 
 // Start runs the chores until the function that it returns is called. Every
 // replica runs all of them.
-func Start(st server.Stores, srv *serve.Server, metrics *Metrics, interval time.Duration) (stop func()) {
+func Start(st server.Stores, srv *serve.Server, metrics *Metrics, interval time.Duration, more []Chore) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	repeat := func(name string, pause time.Duration, chore func(context.Context) error) {
@@ -50,6 +50,9 @@ func Start(st server.Stores, srv *serve.Server, metrics *Metrics, interval time.
 	every("inbox", 2*interval, inbox.New(st.DB, st.Audit).Upkeep)
 	every("access", min(interval, time.Second), auditAccess(st.Authority, srv.Access))
 	every("refusals", 60*interval, st.Audit.RecordCountedRefusals)
+	for _, c := range more {
+		every(c.Name, c.Pause, c.Run)
+	}
 	return func() {
 		cancel()
 		running.Wait()
