@@ -22,8 +22,11 @@ builds:
   - {<<: *program, id: lumen-policy, binary: lumen-policy, main: ./cmd/lumen-policy}
   - {<<: *program, id: lumen-egress, binary: lumen-egress, main: ./cmd/lumen-egress}
   - {<<: *program, id: lumen-github, binary: lumen-github, main: ./cmd/lumen-github}
+  - {<<: *program, id: lumen-apis, binary: lumen-apis, main: ./cmd/lumen-apis}
+  - {<<: *program, id: lumen-gateway, binary: lumen-gateway, main: ./cmd/lumen-gateway}
+  - {<<: *program, id: lumen-console, binary: lumen-console, main: ./cmd/lumen-console}
 
-# All five programs share an archive, since lumen dev looks for the services beside itself.
+# All the programs share an archive, since lumen dev looks for the services beside itself.
 archives:
   - name_template: "lumen_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     wrap_in_directory: true

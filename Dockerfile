@@ -1,4 +1,4 @@
-# One image holds the CLI and the four services; a container's command picks one.
+# One image holds the CLI and the seven services; a container's command picks one.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

@@ -4,6 +4,8 @@
 # Objects are called NAME-SERVICE. Releases in one namespace that share a name
 # form one deployment, so each service can be a release of its own.
 name: lumen
+# Which of github and apis another such release runs. The gateway and the console call them too.
+elsewhere: []
 
 # Built from the repository's Dockerfile. A service's own `image` overrides these.
 image:
@@ -43,11 +45,16 @@ networkPolicy:
   enabled: true
   # Workers and people, who may reach every service's RPC port. Never a sandbox.
   clients: []
+  # Who may reach the gateway's MCP port, and the console's pages: sandboxes and browsers, or their ingress.
+  sandboxes: []
+  browsers: []
   # Who may reach the metrics and probes, which have no authentication.
   monitoring: []
   dns:
     - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}
       podSelector: {matchLabels: {k8s-app: kube-dns}}
+  # The port of the DNS pods, not of their Service. On OpenShift it is 5353.
+  dnsPorts: [53]
   # Required for catalog and policy.
   database: {to: [], port: 5432}
   # Required for github: the addresses of the host in github.baseURL.
@@ -55,6 +62,10 @@ networkPolicy:
   # Egress may reach these ports of public addresses. List in `except` any public
   # ranges that are your own, such as those of the nodes or of IPv6 pods.
   internet: {ports: [443], except: []}
+  # Where apis finds its connections and token URLs, and the console its identity provider and
+  # webhooks: at public addresses as above, and at each {to: [PEER], port: PORT} of `private`.
+  apis: {internet: true, private: []}
+  console: {internet: false, private: []}
   # The collector, if tracing.endpoint is set.
   tracing: {to: [], port: 4317}
 
@@ -84,6 +95,7 @@ catalog:
   env: []
   # How long calls in flight may take after SIGTERM. Keep it above call-timeout.
   drainSeconds: 90
+  # GOMEMLIMIT is three quarters of limits.memory, unless env sets it.
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {cpu: "2", memory: 2Gi}
@@ -121,6 +133,8 @@ policy:
   affinity: {}
   # As the catalog's, for lumen_policy. Default: NAME-policy-database.
   databaseSecret: ""
+  # A Secret whose key audit.key signs the audit log. Without one the log is not sealed.
+  auditKeySecret: ""
 
 egress:
   enabled: true
@@ -168,3 +182,83 @@ github:
   allowlistConfigMap: ""
   # A ConfigMap whose key ca.crt replaces the public authorities for baseURL.
   caConfigMap: ""
+
+apis:
+  enabled: false
+  replicas: 2
+  image: {}
+  tlsSecret: ""
+  flags: {}
+  env: []
+  drainSeconds: 90
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {cpu: "2", memory: 1Gi}
+  external: {enabled: false, type: LoadBalancer, annotations: {}, hosts: []}
+  podLabels: {}
+  podAnnotations: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # The Secret with the key connections.yaml, and a key for each file that it names.
+  # Default: NAME-apis-connections.
+  connectionsSecret: ""
+
+gateway:
+  enabled: false
+  replicas: 2
+  image: {}
+  tlsSecret: ""
+  flags: {}
+  env: []
+  drainSeconds: 90
+  resources:
+    requests: {cpu: 250m, memory: 128Mi}
+    limits: {cpu: "2", memory: 1Gi}
+  external: {enabled: false, type: LoadBalancer, annotations: {}, hosts: []}
+  podLabels: {}
+  podAnnotations: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Required: where sandboxes reach the Service NAME-gateway-web, ending in /mcp.
+  # Policy is told it too, so set it in policy's release as well.
+  url: ""
+  web:
+    # The Secret with tls.crt and tls.key, an ordinary server certificate for the host of url.
+    tlsSecret: ""
+    # Set this in place of tlsSecret where an ingress or a mesh ends TLS.
+    plaintext: false
+    type: ClusterIP
+    annotations: {}
+
+console:
+  enabled: false
+  replicas: 2
+  image: {}
+  tlsSecret: ""
+  flags: {}
+  env: []
+  drainSeconds: 90
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {cpu: "1", memory: 1Gi}
+  external: {enabled: false, type: LoadBalancer, annotations: {}, hosts: []}
+  podLabels: {}
+  podAnnotations: {}
+  serviceAccountAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Required: the https origin at which browsers reach the Service NAME-console-web.
+  url: ""
+  # As the gateway's.
+  web: {tlsSecret: "", plaintext: false, type: ClusterIP, annotations: {}}
+  # The Secret with the key session.key: 32 or more random characters. Default: NAME-console-session.
+  sessionSecret: ""
+  # Without an issuer, people come in by `lumen console open`. The Secret has the key client-secret.
+  oidc: {issuer: "", clientID: "", secret: ""}
+  # A Secret with the key webhooks.yaml, and a key for each file that it names.
+  webhooksSecret: ""

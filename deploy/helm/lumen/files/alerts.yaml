@@ -81,3 +81,39 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} refuses its new {{ $labels.file }} file, and is using the old one."
           runbook_url: https://github.com/lumen/lumen/blob/main/docs/access.md#changing-files
+
+      - alert: LumenSealerLagging
+        # A deployment that has no audit key seals nothing, on purpose.
+        expr: |
+          max by (namespace) (lumen_policy_audit_seal_lag_seconds) > 60
+            and max by (namespace) (lumen_policy_audit_sealing) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: An audit event has gone unsealed for {{ $value | humanizeDuration }}, and could be changed unseen.
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#the-sealer-lags
+
+      - alert: LumenWebhookFailing
+        expr: max by (namespace, webhook) (lumen_console_webhook_failures) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The receiver of the webhook {{ $labels.webhook }} has taken no message for 10 minutes.
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#a-receiver-is-dead
+
+      - alert: LumenMemoryBudgetExhausted
+        # A burst is refused and retried, which is the budget at work. This is for one that does not end.
+        expr: increase(lumen_memory_budget_refusals_total[5m]) > 30
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} answered BUSY {{ $value | printf "%.0f" }} times in five minutes, for want of memory.'
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#memory-and-quotas
+
+      - alert: LumenManyRequestsBusy
+        expr: sum by (namespace) (increase(lumen_rpc_requests_total{reason="BUSY"}[5m])) > 3000
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value | printf "%.0f" }} RPCs met a quota or a budget in five minutes.'
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#memory-and-quotas

@@ -3,16 +3,24 @@
 {{- define "lumen.allowDNS" -}}
 {{- with .Values.networkPolicy.dns -}}
 - to: {{ toJson . }}
-  ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+  ports:
+    {{- range $.Values.networkPolicy.dnsPorts | default (list 53) }}
+    - {port: {{ int . }}, protocol: UDP}
+    - {port: {{ int . }}, protocol: TCP}
+    {{- end }}
 {{- end -}}
 {{- end -}}
 
 {{/* From (list $ KEY), for a key of networkPolicy that has `to` and `port`. */}}
 {{- define "lumen.allowRequired" -}}
-{{- $key := index . 1 -}}
-{{- $rule := get (index . 0).Values.networkPolicy $key -}}
+{{- include "lumen.allow" (list (index . 1) (get (index . 0).Values.networkPolicy (index . 1))) -}}
+{{- end -}}
+
+{{/* From (list KEY RULE). */}}
+{{- define "lumen.allow" -}}
+{{- $rule := index . 1 -}}
 {{- if not $rule.to -}}
-{{- fail (printf "networkPolicy.%s.to is empty, so nothing could connect there; list its peers, such as [{ipBlock: {cidr: 192.0.2.10/32}}]" $key) -}}
+{{- fail (printf "networkPolicy.%s.to is empty, so nothing could connect there; list its peers, such as [{ipBlock: {cidr: 192.0.2.10/32}}]" (index . 0)) -}}
 {{- end -}}
 - to: {{ toJson $rule.to }}
   ports: [{port: {{ int $rule.port }}, protocol: TCP}]

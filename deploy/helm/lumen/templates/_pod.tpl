@@ -47,3 +47,12 @@ securityContext:
 {{- define "lumen.flagValue" -}}
 {{- if kindIs "slice" . }}{{ join "," . }}{{ else if kindIs "string" . }}{{ . }}{{ else }}{{ toJson . }}{{ end -}}
 {{- end -}}
+
+{{/* Three quarters of a memory limit, in MiB. The rest is for what Go does not count, and for a collection to catch up. */}}
+{{- define "lumen.goMemoryLimit" -}}
+{{- $limit := include "lumen.flagValue" . -}}
+{{- $number := regexFind "^[0-9.]+" $limit -}}
+{{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
+{{- $unit := get $units (trimPrefix $number $limit) | required (printf "write the memory limit %s in Mi or Gi" $limit) -}}
+{{- divf (mulf $number $unit 0.75) 1048576 | int64 }}MiB
+{{- end -}}

@@ -1,26 +1,37 @@
+{{/* What is fixed about each service. Who may call whom is stated here alone. */}}
+{{- define "lumen.fixed" -}}
+catalog: {port: 7401, adminPort: 9401, database: true}
+policy: {port: 7402, adminPort: 9402, database: true, calls: [catalog]}
+egress: {port: 7403, adminPort: 9403, calls: [policy]}
+github: {port: 7404, adminPort: 9404, calls: [policy]}
+apis: {port: 7405, adminPort: 9405, calls: [policy]}
+gateway:
+  {port: 7406, adminPort: 9406, calls: [policy, catalog, egress, github, apis],
+  webPort: 7411, webFlag: mcp, webPeers: sandboxes}
+console:
+  {port: 7407, adminPort: 9407, calls: [policy, catalog, github, apis],
+  webPort: 7480, webFlag: web, webPeers: browsers}
+{{- end -}}
+
 {{/*
 The enabled services, as a JSON list: each is its values, with the defaults
-filled in, and what is fixed about it.
+filled in, what is fixed about it, and its settings and mounts.
 */}}
 {{- define "lumen.services" -}}
-{{- $fixed := list
-  (dict "service" "catalog" "port" 7401 "adminPort" 9401 "calledBy" (list "policy") "database" true)
-  (dict "service" "policy" "port" 7402 "adminPort" 9402 "calledBy" (list "egress" "github") "database" true "calls" "catalog" "callsPort" 7401)
-  (dict "service" "egress" "port" 7403 "adminPort" 9403 "calls" "policy" "callsPort" 7402)
-  (dict "service" "github" "port" 7404 "adminPort" 9404 "calls" "policy" "callsPort" 7402) -}}
+{{- $fixed := include "lumen.fixed" . | fromYaml -}}
 {{- $enabled := list -}}
-{{- range $fixed -}}
-  {{- $s := mergeOverwrite (deepCopy (get $.Values .service)) . -}}
+{{- range $service := list "catalog" "policy" "egress" "github" "apis" "gateway" "console" -}}
+  {{- $s := mergeOverwrite (deepCopy (get $.Values $service | default dict)) (get $fixed $service) -}}
   {{- if $s.enabled -}}
-    {{- $name := printf "%s-%s" $.Values.name .service -}}
-    {{- $_ := set $s "name" $name -}}
+    {{- $name := printf "%s-%s" $.Values.name $service -}}
+    {{- $_ := set $s "service" $service -}}
+    {{- $_ = set $s "name" $name -}}
     {{- $_ = set $s "tlsSecret" ($s.tlsSecret | default (printf "%s-tls" $name)) -}}
-    {{- if .database -}}
+    {{- if $s.database -}}
       {{- $_ = set $s "databaseSecret" ($s.databaseSecret | default (printf "%s-database" $name)) -}}
     {{- end -}}
-    {{- if eq .service "github" -}}
-      {{- $_ = set $s "credentialSecret" ($s.credentialSecret | default (printf "%s-credential" $name)) -}}
-    {{- end -}}
+    {{- $_ = set $s "settings" (include "lumen.settings" (list $ $s) | fromYamlArray) -}}
+    {{- $_ = set $s "mounts" (include "lumen.mounts" (list $ $s) | fromYamlArray) -}}
     {{- $enabled = append $enabled $s -}}
   {{- end -}}
 {{- end -}}

@@ -1,8 +1,10 @@
 {{- $chartFlags := list "listen" "admin-listen" "cert" "key" "bundle" "access-file" "drain-timeout" "otlp-endpoint"
-  "database-url" "catalog" "policy" "github-host" "base-url" "ca-file" "credential-file" "allowlist-file" }}
+  "database-url" "catalog" "policy" "github-host" "base-url" "ca-file" "credential-file" "allowlist-file"
+  "egress" "github" "apis" "gateway-url" "audit-key-file" "connections-file" "mcp-listen" "mcp-cert" "mcp-key"
+  "mcp-plaintext" "url" "web-listen" "web-cert" "web-key" "session-key-file" "oidc-issuer" "oidc-client-id"
+  "oidc-client-secret-file" "webhooks-file" }}
 {{- range $s := include "lumen.services" . | fromJsonArray }}
 {{- $labels := include "lumen.labels" (list $ $s.service) }}
-{{- $bundle := $.Values.tls.bundleConfigMap }}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -63,29 +65,8 @@ spec:
         - name: {{ $s.service }}
           {{- include "lumen.container" (list $ $s) | nindent 10 }}
           args:
-            - --listen=:{{ $s.port }}
-            - --admin-listen=:{{ $s.adminPort }}
-            - --cert=/etc/lumen/tls/tls.crt
-            - --key=/etc/lumen/tls/tls.key
-            - --bundle=/etc/lumen/{{ if $bundle }}bundle{{ else }}tls{{ end }}/ca.crt
-            - --access-file=/etc/lumen/access/access.yaml
-            - --drain-timeout={{ int $s.drainSeconds }}s
-            {{- with $s.calls }}
-            - --{{ . }}={{ $.Values.name }}-{{ . }}:{{ $s.callsPort }}
-            {{- end }}
-            {{- with $.Values.tracing.endpoint }}
-            - {{ printf "--otlp-endpoint=%s" . | quote }}
-            {{- end }}
-            {{- if eq $s.service "policy" }}
-            - {{ printf "--github-host=%s" (urlParse $.Values.github.baseURL).hostname | quote }}
-            {{- end }}
-            {{- if eq $s.service "github" }}
-            - {{ printf "--base-url=%s" $s.baseURL | quote }}
-            - --credential-file=/etc/lumen/credential/credential.yaml
-            - --allowlist-file=/etc/lumen/allowlist/allowlist.yaml
-            {{- end }}
-            {{- if $s.caConfigMap }}
-            - --ca-file=/etc/lumen/github-ca/ca.crt
+            {{- range $s.settings }}
+            - {{ quote . }}
             {{- end }}
             {{- range $flag, $value := $s.flags }}
             {{- if has $flag $chartFlags }}
@@ -96,9 +77,11 @@ spec:
             {{- end }}
             {{- end }}
           env:
-            - name: GOMEMLIMIT
-              valueFrom:
-                resourceFieldRef: {resource: limits.memory, divisor: "1"}
+            {{- $own := list }}
+            {{- range $s.env }}{{ $own = append $own .name }}{{ end }}
+            {{- if and (($s.resources).limits).memory (not (has "GOMEMLIMIT" $own)) }}
+            - {name: GOMEMLIMIT, value: {{ include "lumen.goMemoryLimit" $s.resources.limits.memory }}}
+            {{- end }}
             {{- with $s.databaseSecret }}
             - name: LUMEN_DATABASE_URL
               valueFrom:
@@ -113,6 +96,9 @@ spec:
           ports:
             - {name: rpc, containerPort: {{ $s.port }}}
             - {name: admin, containerPort: {{ $s.adminPort }}}
+            {{- with $s.webPort }}
+            - {name: web, containerPort: {{ . }}}
+            {{- end }}
           startupProbe:
             httpGet: {path: /livez, port: admin}
             periodSeconds: 1
@@ -131,50 +117,24 @@ spec:
           resources: {{ toJson $s.resources }}
           # No subPath: a file mounted that way is never updated.
           volumeMounts:
-            - {name: tls, mountPath: /etc/lumen/tls, readOnly: true}
-            - {name: access, mountPath: /etc/lumen/access, readOnly: true}
-            {{- if $bundle }}
-            - {name: bundle, mountPath: /etc/lumen/bundle, readOnly: true}
-            {{- end }}
-            {{- if $s.databaseSecret }}
-            - {name: database, mountPath: /etc/lumen/database, readOnly: true}
+            {{- range $s.mounts }}
+            - {name: {{ .name }}, mountPath: /etc/lumen/{{ .name }}, readOnly: true}
             {{- end }}
             {{- if $s.tmpSize }}
             - {name: uploads, mountPath: /var/lumen/uploads}
             {{- end }}
-            {{- if $s.credentialSecret }}
-            - {name: credential, mountPath: /etc/lumen/credential, readOnly: true}
-            - {name: allowlist, mountPath: /etc/lumen/allowlist, readOnly: true}
-            {{- end }}
-            {{- if $s.caConfigMap }}
-            - {name: github-ca, mountPath: /etc/lumen/github-ca, readOnly: true}
-            {{- end }}
       volumes:
-        - name: tls
-          secret: {secretName: {{ quote $s.tlsSecret }}, defaultMode: 288} # 0440
-        - name: access
-          configMap: {name: {{ $.Values.accessConfigMap | default (printf "%s-access" $.Values.name) | quote }}}
-        {{- with $bundle }}
-        - name: bundle
-          configMap: {name: {{ quote . }}}
-        {{- end }}
-        {{- with $s.databaseSecret }}
-        - name: database
-          secret: {secretName: {{ quote . }}, defaultMode: 288}
+        {{- range $s.mounts }}
+        - name: {{ .name }}
+          {{- $optional := ternary ", optional: true" "" (not (empty .optional)) }}
+          {{- if .secret }}
+          secret: {secretName: {{ quote .secret }}, defaultMode: 288{{ $optional }}} # 0440
+          {{- else }}
+          configMap: {name: {{ quote .configMap }}{{ $optional }}}
+          {{- end }}
         {{- end }}
         {{- with $s.tmpSize }}
         - name: uploads
           emptyDir: {sizeLimit: {{ quote . }}}
-        {{- end }}
-        {{- with $s.credentialSecret }}
-        # Optional, so that deleting either empties the folder. Otherwise a running pod would keep its copy.
-        - name: credential
-          secret: {secretName: {{ quote . }}, defaultMode: 288, optional: true}
-        - name: allowlist
-          configMap: {name: {{ $s.allowlistConfigMap | default (printf "%s-allowlist" $s.name) | quote }}, optional: true}
-        {{- end }}
-        {{- with $s.caConfigMap }}
-        - name: github-ca
-          configMap: {name: {{ quote . }}}
         {{- end }}
 {{- end }}

@@ -1,4 +1,5 @@
 {{- $network := .Values.networkPolicy }}
+{{- $fixed := include "lumen.fixed" . | fromYaml }}
 {{- if $network.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -22,16 +23,22 @@ spec:
       {{- include "lumen.labels" (list $ $s.service) | nindent 6 }}
   policyTypes: [Ingress, Egress]
   ingress:
-    {{- range $s.calledBy }}
+    {{- range $caller, $other := $fixed }}
+    {{- if has $s.service ($other.calls | default list) }}
     - from:
         - podSelector:
             matchLabels:
-              {{- include "lumen.labels" (list $ .) | nindent 14 }}
+              {{- include "lumen.labels" (list $ $caller) | nindent 14 }}
       ports: [{port: {{ $s.port }}, protocol: TCP}]
+    {{- end }}
     {{- end }}
     {{- with $network.clients }}
     - from: {{ toJson . }}
       ports: [{port: {{ $s.port }}, protocol: TCP}]
+    {{- end }}
+    {{- with and $s.webPeers (get $network $s.webPeers) }}
+    - from: {{ toJson . }}
+      ports: [{port: {{ $s.webPort }}, protocol: TCP}]
     {{- end }}
     {{- with $network.monitoring }}
     - from: {{ toJson . }}
@@ -39,12 +46,12 @@ spec:
     {{- end }}
   egress:
     {{- include "lumen.allowDNS" $ | nindent 4 }}
-    {{- with $s.calls }}
+    {{- range $s.calls }}
     - to:
         - podSelector:
             matchLabels:
               {{- include "lumen.labels" (list $ .) | nindent 14 }}
-      ports: [{port: {{ $s.callsPort }}, protocol: TCP}]
+      ports: [{port: {{ (get $fixed .).port }}, protocol: TCP}]
     {{- end }}
     {{- if $s.database }}
     {{- include "lumen.allowRequired" (list $ "database") | nindent 4 }}
@@ -54,6 +61,18 @@ spec:
     {{- end }}
     {{- if eq $s.service "github" }}
     {{- include "lumen.allowRequired" (list $ "github") | nindent 4 }}
+    {{- end }}
+    {{- if has $s.service (list "apis" "console") }}
+    {{- $outbound := get $network $s.service }}
+    {{- if and (or ($s.oidc).issuer $s.webhooksSecret) (not $outbound.internet) (not $outbound.private) }}
+    {{- fail "the console could not reach its identity provider or webhooks; set networkPolicy.console" }}
+    {{- end }}
+    {{- if $outbound.internet }}
+    {{- include "lumen.allowInternet" $network.internet | nindent 4 }}
+    {{- end }}
+    {{- range $outbound.private }}
+    {{- include "lumen.allow" (list (printf "%s.private[]" $s.service) .) | nindent 4 }}
+    {{- end }}
     {{- end }}
     {{- if $.Values.tracing.endpoint }}
     {{- include "lumen.allowRequired" (list $ "tracing") | nindent 4 }}

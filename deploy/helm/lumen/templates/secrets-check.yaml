@@ -1,7 +1,9 @@
 {{- /* A pod mounts a Secret whole, so one that is shared would cross a trust boundary. */ -}}
 {{- $uses := dict (include "lumen.ownerSecret" .) "migrations" }}
 {{- range $s := include "lumen.services" . | fromJsonArray }}
-{{- range list $s.tlsSecret $s.databaseSecret $s.credentialSecret | compact | uniq }}
+{{- $secrets := list }}
+{{- range $s.mounts }}{{ $secrets = append $secrets .secret }}{{ end }}
+{{- range $secrets | compact | uniq }}
 {{- if hasKey $uses . }}
 {{- fail (printf "%s and %s would both mount the Secret %s; give each its own" (get $uses .) $s.service .) }}
 {{- end }}

@@ -11,6 +11,29 @@ spec:
     {{- include "lumen.labels" (list $ $s.service) | nindent 4 }}
   ports:
     - {name: rpc, port: {{ $s.port }}, targetPort: rpc, appProtocol: tls}
+{{- if $s.webPort }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "lumen.metadata" (list $ (printf "%s-web" $s.name) $s.service) | nindent 2 }}
+  {{- with $s.web.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+spec:
+  type: {{ $s.web.type }}
+  {{- if ne $s.web.type "ClusterIP" }}
+  externalTrafficPolicy: Local
+  {{- end }}
+  selector:
+    {{- include "lumen.labels" (list $ $s.service) | nindent 4 }}
+  ports:
+    {{- if $s.web.plaintext }}
+    - {name: http, port: 80, targetPort: web, appProtocol: http}
+    {{- else }}
+    - {name: https, port: 443, targetPort: web, appProtocol: https}
+    {{- end }}
+{{- end }}
 {{- if $s.external.enabled }}
 ---
 apiVersion: v1
