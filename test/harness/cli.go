@@ -40,6 +40,9 @@ func (c *Client) Context(t testing.TB) string {
 			entry[string(service)] = map[string]string{"address": s.Peer(service).Address}
 		}
 	}
+	if len(s.Replicas(Policy)) > 0 {
+		entry["audit_key"] = s.AuditKey
+	}
 	s.contexts[name] = entry
 	text, err := yaml.Dump(map[string]any{"contexts": s.contexts})
 	check(t, err)

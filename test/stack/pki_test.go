@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/review/proof"
 	"github.com/lumen/lumen/test/harness"
 )
 
@@ -84,6 +85,27 @@ func TestPKIRefusalsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestPKIGivesAnAuditKeyAndAddsAService(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.want(0, "audit.key", "pki", "init", "--trust-domain", "example.org")
+	public := must(proof.PublicKey(must(os.ReadFile(u.pki("audit.key")))))
+	if mode := must(os.Stat(u.pki("audit.key"))).Mode(); mode != 0o600 {
+		t.Errorf("audit.key has the mode %s", mode)
+	}
+	u.want(0, public, "pki", "issue", "compliance", "--role", "auditor", "--workspaces", "*")
+	set := append([]string{"context", "set", "compliance"}, u.identityFlags("compliance")...)
+	u.want(2, "--audit-key", append(set, "--audit-key", u.pki("audit.pub"))...)
+	u.want(0, "", append(set, "--audit-key", public)...)
+
+	u.want(2, "needs workspaces", "pki", "issue", "gateway-eu", "--role", "gateway")
+	u.want(0, "doctor", "pki", "issue", "gateway-eu", "--role", "gateway", "--workspaces", "support")
+	gateway, _ := must(access.Parse(must(os.ReadFile(u.pki("access.yaml"))))).Lookup("spiffe://example.org/lumen/gateway-eu")
+	if gateway.Role != access.Gateway || !slices.Equal(gateway.Workspaces(), []string{"support"}) {
+		t.Errorf("it is listed as %+v", gateway)
+	}
+}
+
 func TestPKISaysThatWorkspacesDoNotLimitAnOperator(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -104,7 +126,7 @@ func TestPKIIssuesThatOverlapAreAllListed(t *testing.T) {
 		})
 	}
 	runs.Wait()
-	if entries := must(access.Parse(must(os.ReadFile(u.pki("access.yaml"))))).Entries(); len(entries) != 4+12 {
+	if entries := must(access.Parse(must(os.ReadFile(u.pki("access.yaml"))))).Entries(); len(entries) != 7+12 {
 		t.Errorf("the access file lists %v", entries)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -110,16 +109,19 @@ func (s *Stack) flags(service Service) ([]string, error) {
 	case service == Policy && len(s.replicas[Gateway]) > 0:
 		args = append(args, "--gateway-url", s.replicas[Gateway][0].WebURL)
 	case service == Console:
-		key := filepath.Join(s.config.Dir, "console-session.key")
-		_, err = keptSecret(key)
-		args = append(args, "--url", s.replicas[Console][0].WebURL, "--session-key-file", key)
+		args = append(args, "--url", s.replicas[Console][0].WebURL,
+			"--session-key-file", s.path(sessionKeyFile), "--audit-key", s.AuditKey)
 	}
-	return append(args, s.config.Flags[service]...), err
+	return append(args, s.config.Flags[service]...), nil
 }
 
 // environment carries the database URL, whose password ps would show in a flag.
 func (s *Stack) environment(service Service) ([]string, error) {
 	env := child.Environ()
+	if service == Policy {
+		// Not a flag, which a policy of the last release would refuse.
+		env = append(env, "LUMEN_AUDIT_KEY_FILE="+s.AuditKeyFile)
+	}
 	if role := service.role(); role != "" {
 		u, err := url.Parse(s.Database.URL(role))
 		if err != nil {

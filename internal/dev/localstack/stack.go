@@ -2,9 +2,7 @@ package localstack
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,16 +13,14 @@ import (
 	"github.com/lumen/lumen/internal/dev/localstack/child"
 	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 	"github.com/lumen/lumen/internal/platform/identity"
-	"github.com/lumen/lumen/internal/platform/pki"
 )
-
-// SecretFile is the file in a stack's folder that holds its postgres.Secret.
-const SecretFile = "database-secret"
 
 // Stack is a set of running services.
 type Stack struct {
 	Identities *Identities
 	Database   *postgres.Database
+	// AuditKeyFile holds the key that seals the audit log, and AuditKey is its public half at the start.
+	AuditKeyFile, AuditKey string
 
 	config   Config
 	replicas map[Service][]*Replica
@@ -52,11 +48,11 @@ func (s *Stack) start(ctx context.Context) (err error) {
 	if s.Identities, err = openIdentities(s.config); err != nil {
 		return err
 	}
-	secret, err := keptSecret(filepath.Join(s.config.Dir, SecretFile))
+	secret, err := s.openSecrets()
 	if err != nil {
 		return err
 	}
-	if s.Database, err = s.config.Postgres.Database(ctx, postgres.Secret(secret)); err != nil {
+	if s.Database, err = s.config.Postgres.Database(ctx, secret); err != nil {
 		return err
 	}
 	for i, service := range Services() {
@@ -73,16 +69,6 @@ func (s *Stack) start(ctx context.Context) (err error) {
 		return err
 	}
 	return s.WaitReady(ctx)
-}
-
-// keptSecret returns a file's random text, which it makes the first time.
-func keptSecret(file string) (string, error) {
-	text, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		secret := rand.Text() + rand.Text()
-		return secret, pki.Replace(file, []byte(secret), 0o600)
-	}
-	return string(text), err
 }
 
 // launch migrates side by side. Each service then starts once the one that it

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/review/proof"
 )
 
 // Commands returns the package's top-level commands.
@@ -207,6 +208,10 @@ func apply(cmd *cobra.Command, c *app.Context) error {
 			}
 		} else if !utf8.ValidString(*field) {
 			return app.Usagef("--%s is not valid UTF-8; check the encoding of your terminal", name)
+		} else if field == &c.AuditKey && *field != "" {
+			if _, err := proof.ParsePublicKey(*field); err != nil {
+				return app.Usagef("--audit-key: %v", err)
+			}
 		}
 	}
 	return nil

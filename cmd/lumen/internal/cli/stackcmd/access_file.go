@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
@@ -38,11 +39,14 @@ func withEntry(text []byte, entry access.Entry) ([]byte, error) {
 		return nil, err
 	}
 	byHand := fmt.Errorf(`its layout is unusual; make it one "identities:" list, or add %s by hand`, entry.ID)
-	if len(document.Content) != 1 || len(document.Content[0].Content) != 2 {
+	if len(document.Content) != 1 {
 		return nil, byHand
 	}
-	list := document.Content[0].Content[1]
-	list.Content = append(list.Content, &added)
+	for field := range slices.Chunk(document.Content[0].Content, 2) {
+		if len(field) == 2 && field[0].Value == "identities" {
+			field[1].Content = append(field[1].Content, &added)
+		}
+	}
 
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -55,7 +59,9 @@ func withEntry(text []byte, entry access.Entry) ([]byte, error) {
 	if err != nil {
 		return nil, byHand
 	}
-	if change := access.Diff(file, after); len(change.Added) != 1 || len(change.Changed)+len(change.Removed) > 0 {
+	granted := after.Described()
+	_, listed := granted[entry.ID]
+	if delete(granted, entry.ID); !listed || !maps.Equal(granted, file.Described()) {
 		return nil, byHand
 	}
 	return out.Bytes(), nil

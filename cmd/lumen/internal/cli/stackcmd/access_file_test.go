@@ -20,6 +20,8 @@ func savedForms() map[string]string {
 		"BOM":              "\uFEFF" + clean,
 		"no final newline": strings.TrimSpace(clean),
 		"document markers": "---\n" + clean + "...\n",
+		"people first":     "people: [{group: sre, role: operator}]\n" + clean,
+		"people last":      clean + "people:\n  - {email: kim@example.org, role: operator}\n",
 		"flow style":       "# kept\nidentities: [{id: 'spiffe://example.org/people/old', role: operator}] # also kept\n",
 	}
 }

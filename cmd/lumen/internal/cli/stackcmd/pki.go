@@ -1,16 +1,13 @@
 package stackcmd
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,12 +18,15 @@ import (
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/pki"
+	"github.com/lumen/lumen/internal/review/proof"
 )
 
 const (
-	day            = 24 * time.Hour
-	caDays         = 3650
-	maxAccessBytes = 16 << 20
+	day    = 24 * time.Hour
+	caDays = 3650
+
+	auditKeyFile       = "audit.key"
+	auditPublicKeyFile = "audit.pub"
 )
 
 var dnsName = regexp.MustCompile(`^(\*\.)?([A-Za-z0-9_-]{1,63}\.)*[A-Za-z0-9_-]{1,63}$`)
@@ -65,7 +65,7 @@ func (s *pkiSettings) initCommand() *cobra.Command {
 	var hosts []string
 	cmd := &cobra.Command{
 		Use:     "init --trust-domain DOMAIN",
-		Short:   "Make a CA, the services' certificates and an access file",
+		Short:   "Make a CA, the services' certificates, an access file and the audit log's key",
 		Example: "  lumen pki init --trust-domain example.org --host lumen.example.org",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -75,6 +75,8 @@ func (s *pkiSettings) initCommand() *cobra.Command {
 			}
 			return s.report(certs, func() {
 				s.Printf("\nKeep %s secret: it can sign any identity. Give every service %s.\n", filepath.Join(s.dir, "ca.key"), filepath.Join(s.dir, "access.yaml"))
+				s.Printf("Give %s to policy alone, as --audit-key-file, and %s to auditors.\n",
+					filepath.Join(s.dir, auditKeyFile), filepath.Join(s.dir, auditPublicKeyFile))
 				s.NextForOthers("add the first person", "pki", "issue", "NAME", "--dir", s.dir, "--role", "operator")
 			})
 		},
@@ -121,7 +123,7 @@ func (au *authority) populate(hosts []string, lifetime time.Duration) ([]issued,
 	var document access.Document
 	for _, service := range localstack.Services() {
 		name := string(service)
-		cert, err := au.issue(issued{Name: name, ID: au.id("lumen/" + name), Hosts: append([]string{name, service.Binary(), "localhost", "127.0.0.1"}, hosts...)}, lifetime)
+		cert, err := au.issue(issued{Name: name, ID: au.id("lumen/" + name), Hosts: append(usualHosts(service), hosts...)}, lifetime)
 		if err != nil {
 			return nil, err
 		}
@@ -136,90 +138,25 @@ func (au *authority) populate(hosts []string, lifetime time.Duration) ([]issued,
 	if err := pki.Replace(au.path("access.yaml"), text, 0o644); err != nil {
 		return nil, err
 	}
+	if err := au.writeAuditKey(); err != nil {
+		return nil, err
+	}
 	return certs, au.ca.Write(au.path("ca.crt"), au.path("ca.key"))
 }
 
-func (s *pkiSettings) issueCommand() *cobra.Command {
-	var entry access.Entry
-	cmd := &cobra.Command{
-		Use:   "issue NAME --role ROLE",
-		Short: "Give a person or a worker a certificate and an entry in the access file",
-		Example: `  lumen pki issue admin --role operator
-  lumen pki issue runner --role worker --workspaces support,billing
-  lumen pki issue compliance --role auditor --workspaces '*'`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if s.Scope() != "" {
-				entry.Workspaces = append(entry.Workspaces, s.Scope())
-			}
-			au, err := openAuthority(s.dir)
-			if err != nil {
-				return err
-			}
-			cert, err := au.addIdentity(args[0], entry, s.lifetime())
-			if err != nil {
-				return err
-			}
-			if entry.Role == access.Operator && len(entry.Workspaces) > 0 {
-				s.Warnf("An operator reaches every workspace. Naming some makes them exist, and does not limit it.")
-			}
-			return s.report([]issued{cert}, func() {
-				s.Printf("\nAdded to %s; the services need the new file.\n", au.path("access.yaml"))
-				files := au.files(cert.Name)
-				s.NextForOthers("its owner makes a context", "context", "set", cert.Name, "--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle,
-					"--catalog", "HOST:7401", "--policy", "HOST:7402", "--egress", "HOST:7403", "--github", "HOST:7404")
-			})
-		},
-	}
-	cmd.Flags().StringVar((*string)(&entry.Role), "role", "", "operator, reviewer, auditor or worker")
-	cmd.Flags().StringSliceVar(&entry.Workspaces, "workspaces", nil, "the `names` of its workspaces; an auditor may have '*'")
-	cobra.CheckErr(cmd.MarkFlagRequired("role"))
-	return cmd
+func usualHosts(service localstack.Service) []string {
+	return []string{string(service), service.Binary(), "localhost", "127.0.0.1"}
 }
 
-// addIdentity checks everything first, and grants access last.
-func (au *authority) addIdentity(name string, entry access.Entry, lifetime time.Duration) (issued, error) {
-	if !identityName.MatchString(name) {
-		return issued{}, app.Usagef("%q is not a name; use up to 63 of a-z, 0-9, '_' and '-', starting with a letter or digit", name)
-	}
-	switch entry.Role {
-	case access.Worker:
-		entry.ID = au.id("workers/" + name)
-	case access.Operator, access.Reviewer, access.Auditor:
-		entry.ID = au.id("people/" + name)
-	default:
-		return issued{}, app.Usagef("--role must be operator, reviewer, auditor or worker")
-	}
-	if err := checkEntry(entry); err != nil {
-		return issued{}, app.Usagef("--workspaces: %s", err)
-	}
-	// Two runs at once would each write the access file without the other's entry.
-	lock, err := os.Open(au.dir)
+func (au *authority) writeAuditKey() error {
+	secret, public, err := proof.AddKey(nil, au.ca.TrustDomain())
 	if err != nil {
-		return issued{}, err
+		return err
 	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return issued{}, err
+	if err := pki.Replace(au.path(auditKeyFile), secret, 0o600); err != nil {
+		return err
 	}
-	if _, err := os.Lstat(au.path(name)); !errors.Is(err, fs.ErrNotExist) {
-		return issued{}, app.Exit(app.ExitRefused, fmt.Errorf("%s exists; renew it with `lumen pki renew %s`, or change its role in access.yaml", au.path(name), name))
-	}
-	text, err := app.ReadFile(au.path("access.yaml"), maxAccessBytes)
-	if err != nil {
-		return issued{}, err
-	}
-	if text, err = withEntry(text, entry); err != nil {
-		return issued{}, app.Usagef("%s: %s", au.path("access.yaml"), err)
-	}
-	cert, err := au.issue(issued{Name: name, ID: entry.ID}, lifetime)
-	if err == nil {
-		err = pki.Replace(au.path("access.yaml"), text, 0o644)
-	}
-	if err != nil {
-		return issued{}, errors.Join(err, os.RemoveAll(au.path(name)))
-	}
-	return cert, nil
+	return pki.Replace(au.path(auditPublicKeyFile), []byte(public+"\n"), 0o644)
 }
 
 func (s *pkiSettings) renewCommand() *cobra.Command {
