@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxNameBytes bounds an e-mail address and a group's name.
@@ -54,7 +56,7 @@ func (p Person) Name() string {
 
 func isPlainText(s string) bool {
 	return s != "" && len(s) <= maxNameBytes && s == strings.TrimSpace(s) &&
-		!strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsGraphic(r) })
+		!strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 func isEmail(s string) bool {
@@ -101,7 +103,10 @@ func (g Grant) check() error {
 		return errors.New("this is not one e-mail address; write it as NAME@DOMAIN, and use a group for several people")
 	case g.Group != "" && !isPlainText(g.Group):
 		return fmt.Errorf("write the group as the identity provider does: up to %d bytes, "+
-			"with no hidden character and no space at either end", maxNameBytes)
+			"with no hidden character, no-break space, or space at either end", maxNameBytes)
+	case !norm.NFC.IsNormalString(g.Email + g.Group):
+		// Matching either spelling would let a look-alike group stand for the real one.
+		return errors.New("an accent in it is stored apart from its letter, so it would match nobody; type the name again")
 	case !g.Role.IsPerson():
 		return fmt.Errorf("%.80q is not a role for people; use operator, reviewer or auditor", g.Role)
 	}

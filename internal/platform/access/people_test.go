@@ -52,6 +52,8 @@ func TestAFaultyEntryOfPeopleIsRefusedWithItsCause(t *testing.T) {
 		"email: Kim <kim@example.org>, role: operator":          "not one e-mail address",
 		"email: 'mailto:kim@example.org', role: operator":       "not one e-mail address",
 		`group: "sre\u200b", role: operator`:                    "no hidden character",
+		`group: "On\u00a0call", role: operator`:                 "no-break space",
+		`group: "e\u0301quipe", role: operator`:                 "apart from its letter",
 		"group: g, role: worker, workspaces: [a]":               "not a role for people",
 		"group: g, role: console":                               "not a role for people",
 		"group: g, role: reviewer":                              "needs workspaces",
