@@ -57,9 +57,9 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	r.Int(fs, "max-sessions", &c.sessions.Sessions, 0, many, "unused MCP sessions that are kept")
 	r.Int(fs, "max-message-bytes", &c.protocol.MessageBytes, 1<<10, tool.MaxResultBytes,
 		"the size of an MCP message: a JSON body, or a line or event of a stream")
-	r.Int(fs, "max-events", &c.protocol.Events, 1, many, "events of a stream before its answer")
+	r.Int(fs, "max-events", &c.protocol.Events, 1, many, "events of a stream before its answer, not counting progress")
 	r.Int(fs, "max-json-depth", &c.protocol.Depth, 8, 1000, "the nesting of an MCP message")
-	r.Int(fs, "max-resumes", &c.protocol.Resumes, 0, 1000, "times that one broken stream is resumed")
+	r.Int(fs, "max-resumes", &c.protocol.Resumes, 0, 1000, "times in a row that a broken stream is resumed and brings no new event")
 }
 
 func (c *Config) check() error {

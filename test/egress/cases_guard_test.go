@@ -132,6 +132,8 @@ func audited(times int) func(*scene) {
 func driftCases() []hostile {
 	lists := func(tools ...string) step { return result(`{"tools":[` + strings.Join(tools, ",") + `]}`) }
 	widened := lists(listed("act", described, `{"type":"object","properties":{"text":{"type":"string"},"unreviewed":{}}}`))
+	withText := func(keyword string) string { return strings.Replace(plainSchema, `"string"`, `"string",`+keyword, 1) }
+	newDefault := lists(listed("act", described, withText(`"default":"b"`)))
 	always := []string{"--drift-ttl=0"}
 	return []hostile{
 		{name: "a missing tool", script: onList(lists(listed("Act", described, plainSchema))), state: refused, reason: "TOOL_DRIFTED", says: "no longer offers", after: drifted("MISSING", "")},
@@ -142,6 +144,13 @@ func driftCases() []hostile {
 			after: all(drifted("DESCRIPTION", "unreviewed"), anotherCallSucceeds, audited(1))},
 		{name: "a schema spelled anew", schema: `{"type":"object","maxProperties":10}`, script: onList(lists(listed("act", described, `{ "maxProperties":1.0e1, "type":"object" }`))),
 			state: succeeded, calls: 1, after: all(drifted("", ""), audited(0))},
+		{name: "a parameter described anew", script: onList(lists(listed("act", described, withText(`"description":"unreviewed"`)))),
+			state: succeeded, calls: 1, after: all(drifted("DESCRIPTION", "unreviewed"), audited(1))},
+		{name: "a default that the call does not rely on", schema: withText(`"default":"a"`), script: onList(newDefault), state: succeeded, calls: 1},
+		{name: "a default that the call relies on", schema: withText(`"default":"a"`), script: onList(newDefault), arguments: `{}`,
+			before: anotherCallSucceeds, state: refused, reason: "TOOL_DRIFTED", says: "default", after: all(anotherCallSucceeds, audited(1))},
+		{name: "a header annotation that is new", revision: stateless, state: refused, reason: "UPSTREAM_UNSUPPORTED",
+			script: onList(lists(listed("act", described, withText(`"x-mcp-header":"Text"`))))},
 		{name: "drift that is mended", script: onList(on(1, widened)), state: refused, reason: "TOOL_DRIFTED", after: all(anotherCallSucceeds, drifted("", ""), audited(2))},
 		{name: "drift after a call", flags: always, before: anotherCallSucceeds, script: onList(on(2, widened)), state: refused, reason: "TOOL_DRIFTED"},
 		{name: "drift that the server announces", before: anotherCallSucceeds, state: refused, reason: "TOOL_DRIFTED",

@@ -93,7 +93,7 @@ func lastCallIn(session string) func(*scene) {
 
 // handshakeCases fail before Begin, and so spend no approval.
 func handshakeCases() []hostile {
-	endless := func(x *exchange) { x.result(fmt.Sprintf(`{"tools":[],"nextCursor":"%d"}`, x.nth)) }
+	endless := func(x *exchange) { x.result(fmt.Sprintf(`{"tools":[{"name":"t%d"}],"nextCursor":"%[1]d"}`, x.nth)) }
 	wordy := func(x *exchange) {
 		x.result(fmt.Sprintf(`{"tools":[%s],"nextCursor":"%d"}`, listed(fmt.Sprint("t", x.nth), strings.Repeat("x", 1<<20), plainSchema), min(x.nth, 17)))
 	}
@@ -106,17 +106,15 @@ func handshakeCases() []hostile {
 		{name: "a redirect of initialize", script: onOpen(then(header("Location", "/mcp/"), status(307))), reason: "UPSTREAM_REDIRECT", after: saw("initialize")},
 		{name: "no MCP at the URL", script: onOpen(status(404)), reason: "UPSTREAM_ERROR", says: "HTTP 404", after: saw("initialize server/discover")},
 		{name: "a web page", script: onOpen(send(200, "text/html", "<p>")), reason: "UPSTREAM_MALFORMED", says: "text/html"},
-		{name: "an old revision", revision: "2024-11-05", reason: "UPSTREAM_UNSUPPORTED", says: "2024-11-05", after: arrives("DELETE", "")},
+		{name: "an unknown revision", revision: "2023-01-01", reason: "UPSTREAM_UNSUPPORTED", says: "2023-01-01", after: arrives("DELETE", "")},
 		{name: "a future revision", revision: stateless, reason: "UPSTREAM_UNSUPPORTED", says: "2099-01-01",
 			script: script{"server/discover": send(400, "application/json", `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32022,"data":{"supported":["2099-01-01"]}}}`)}},
-		{name: "a session ID with a space", script: onOpen(then(header("Mcp-Session-Id", "a b"), result(`{"protocolVersion":"2025-11-25"}`))), reason: "UPSTREAM_MALFORMED", says: "session ID"},
 		{name: "a huge session ID", script: onOpen(then(header("Mcp-Session-Id", strings.Repeat("x", 4097)), result(`{"protocolVersion":"2025-11-25"}`))), reason: "UPSTREAM_MALFORMED", says: "session ID"},
 		{name: "initialized is refused", script: script{"notifications/initialized": status(500)}, reason: "UPSTREAM_ERROR", after: arrives("DELETE", "")},
 		{name: "a silent handshake", flags: []string{"--handshake-timeout=500ms"}, script: onOpen(stall), reason: "UPSTREAM_TIMEOUT", says: "--handshake-timeout"},
 		{name: "a listing that fails", script: onList(sendJSON(failure(-32603))), reason: "UPSTREAM_ERROR"},
 		{name: "a listing that is no object", script: onList(result(`[]`)), reason: "UPSTREAM_MALFORMED", says: "wrong shape"},
 		{name: "a listing without tools", script: onList(result(`{}`)), reason: "UPSTREAM_MALFORMED"},
-		{name: "pages in a circle", script: onList(result(`{"tools":[],"nextCursor":"again"}`)), reason: "UPSTREAM_MALFORMED", says: "circle"},
 		{name: "pages without end", script: onList(endless), reason: "UPSTREAM_TOO_LARGE", says: "1000 pages"},
 		{name: "pages that are huge together", script: onList(wordy), reason: "UPSTREAM_TOO_LARGE", says: "16777216 bytes"},
 		{name: "tools without end", script: onList(result(`{"tools":[` + strings.Repeat("{},", 10_000) + `{}]}`)), reason: "UPSTREAM_TOO_LARGE", says: "10000 tools"},

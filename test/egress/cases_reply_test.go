@@ -58,13 +58,11 @@ func replyCases() []hostile {
 	return append(unanswered("UPSTREAM_MALFORMED",
 		hostile{name: "not JSON", script: onCall(sendJSON(`{"private result`))},
 		hostile{name: "an empty body", script: onCall(sendJSON(""))},
-		hostile{name: "not UTF-8", script: onCall(result("{\"a\":\"\xff\"}"))},
-		hostile{name: "a repeated key", script: onCall(result(`{"isError":true,"isError":false}`))},
 		hostile{name: "another ID", script: onCall(sendJSON(`{"jsonrpc":"2.0","id":999,"result":{}}`))},
 		hostile{name: "a result that is no object", script: onCall(result(`[]`))},
 		hostile{name: "an unknown result type", revision: stateless, script: onCall(result(`{"resultType":"later"}`))},
 		hostile{name: "a wrong content type", script: onCall(send(200, "text/plain", answer(plainResult)))},
-		hostile{name: "an event that is not JSON", script: onCall(stream(event("{") + event(answer(plainResult))))},
+		hostile{name: "an event that is not JSON", script: onCall(stream(event(`{"private result`)))},
 		hostile{name: "a server request when stateless", revision: stateless, script: onCall(stream(serverRequest("1", "ping")))},
 		hostile{name: "a server request with a huge ID", script: onCall(stream(serverRequest(`"`+strings.Repeat("x", 1024)+`"`, "ping") + event(answer(plainResult))))},
 		hostile{name: "a huge batch", revision: "2025-03-26", script: onCall(sendJSON("[" + strings.Repeat(progress+",", 1000) + answer(plainResult) + "]"))},
@@ -124,12 +122,18 @@ func gzipped(text string, spaces int) step {
 	})
 }
 
+const askedProgress = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":$ID,"progress":1}}`
+
 func boundCases() []hostile {
 	small, chunk := []string{"--max-message-bytes=65536"}, strings.Repeat("x", 32<<10)
 	large := `{"a":"` + strings.Repeat("x", 7<<20) + `"}`
 	toldToStop := arrives("notifications/cancelled", `"requestId":3`)
 	cases := []hostile{
 		{name: "gzip within the bounds", script: onCall(gzipped(answer(plainResult), 1000)), state: succeeded, calls: 1},
+		{name: "a call asks for progress", state: succeeded, calls: 1,
+			after: arrives("tools/call", `"_meta":{"progressToken":3}`)},
+		{name: "more progress than --max-events", flags: []string{"--max-events=5"}, state: succeeded, calls: 1,
+			script: onCall(stream(strings.Repeat(event(askedProgress), 10) + event(answer(plainResult))))},
 		{name: "seven MiB in one event", script: onCall(stream(event(answer(large)))), result: large, state: succeeded, calls: 1},
 	}
 	cases = append(cases, unanswered("UPSTREAM_TOO_LARGE",

@@ -34,7 +34,7 @@ func TestDiscovery(t *testing.T) {
 		{newPuppet(t, "broken.example.com", "", "", onList(abort)), "RESPONSE_LOST 2025-11-25 [] []"},
 		{newPuppet(t, "suspended.example.com", "", "", nil), "SUSPENDED  [] []"},
 		{newPuppet(t, "modern.example.com", stateless, "", nil), " 2026-07-28 [act] []"},
-		{newPuppet(t, "paged.example.com", "2025-06-18", "", onList(on(1, firstPage))), " 2025-06-18 [exact act] [remote old wordy bare]"},
+		{newPuppet(t, "paged.example.com", "2025-06-18", "", onList(on(1, firstPage))), " 2025-06-18 [exact old act] [remote wordy bare]"},
 	}
 	options := harness.Options{Upstreams: []*harness.Upstream{canary}, Flags: map[harness.Service][]string{harness.Egress: {"--handshake-timeout=3s"}}}
 	request := &egressv1.DiscoverToolsRequest{ArchiveDigest: digest.Bytes([]byte("archive")).String()}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/call/toolrule"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/egress/internal/mcp"
 )
@@ -26,7 +27,7 @@ func PrintOf(live *mcp.Tool) Print {
 	if live == nil {
 		return Print{}
 	}
-	shape := meaning(live.InputSchema, aSchema)
+	shape := spelling(live.InputSchema, aSchema)
 	return sha256.Sum256(fmt.Appendf(shape[:], "%d %s%s", len(live.Unusable), live.Unusable, live.Description))
 }
 
@@ -47,17 +48,57 @@ func (d Drift) Refuses() bool {
 	return d.Kind == policyv1.DriftKind_DRIFT_KIND_MISSING || d.Kind == policyv1.DriftKind_DRIFT_KIND_SCHEMA
 }
 
-// Compare returns the gravest difference. live is nil if the server lacks the tool.
-func Compare(frozen *tool.Definition, live *mcp.Tool) Drift {
-	switch {
-	case live == nil:
-		return Drift{policyv1.DriftKind_DRIFT_KIND_MISSING, "the server no longer lists the tool"}
-	case meaning(frozen.InputSchema, aSchema) != meaning(live.InputSchema, aSchema):
-		return Drift{policyv1.DriftKind_DRIFT_KIND_SCHEMA, "the input schema changed: " + schemaChanges(frozen.InputSchema, live.InputSchema)}
-	case frozen.Description != live.Description:
-		return Drift{policyv1.DriftKind_DRIFT_KIND_DESCRIPTION, "the description changed " + textChange(frozen.Description, live.Description)}
+// Change is a Drift, with what it takes to tell whether it touches a call.
+type Change struct {
+	Drift
+	// was and is are set if the schemas differ, and accept the same.
+	was, is *schema.Meaning
+}
+
+// Stops reports whether a call with these arguments must be refused: every call must, or this one leaves out an
+// argument whose default is no longer the reviewed one.
+func (c Change) Stops(arguments tool.Arguments) bool {
+	return c.Refuses() || c.was != nil && !c.was.FillsSame(c.is, []byte(arguments))
+}
+
+// Weight is about the bytes of memory that c holds.
+func (c Change) Weight() int {
+	if c.was == nil {
+		return len(c.Detail)
 	}
-	return Drift{}
+	return len(c.Detail) + c.was.Weight() + c.is.Weight()
+}
+
+// Compare returns how a live tool differs. live is nil if the server lacks the tool.
+func Compare(frozen *tool.Definition, live *mcp.Tool) Change {
+	if live == nil {
+		return Change{Drift: Drift{policyv1.DriftKind_DRIFT_KIND_MISSING, "the server no longer lists the tool"}}
+	}
+	var c Change
+	var details []string
+	if spelling(frozen.InputSchema, aSchema) != spelling(live.InputSchema, aSchema) {
+		changes := schemaChanges(frozen.InputSchema, live.InputSchema)
+		if c.was, c.is = meaning(frozen.InputSchema), meaning(live.InputSchema); c.was == nil || c.is == nil || !c.was.AcceptsSame(c.is) {
+			return Change{Drift: Drift{policyv1.DriftKind_DRIFT_KIND_SCHEMA, "the input schema changed: " + changes}}
+		}
+		details = append(details, "the input schema accepts the same, and only a call that relies on a changed default is refused: "+changes)
+	}
+	if frozen.Description != live.Description {
+		details = slices.Insert(details, 0, "the description changed "+textChange(frozen.Description, live.Description))
+	}
+	if details != nil {
+		c.Drift = Drift{policyv1.DriftKind_DRIFT_KIND_DESCRIPTION, strings.Join(details, "; ")}
+	}
+	return c
+}
+
+// meaning is nil for a schema that could not be imported.
+func meaning(inputSchema []byte) *schema.Meaning {
+	if len(inputSchema) > toolrule.MaxSchemaBytes {
+		return nil
+	}
+	m, _ := schema.MeaningOf(inputSchema)
+	return m
 }
 
 // textChange quotes both texts from just before they part, so that an addition
@@ -101,7 +142,7 @@ func schemaChanges(was, is jsontext.Value) string {
 }
 
 func diff(changes, path []string, was, is jsontext.Value, r role) []string {
-	if len(changes) > maxChanges || meaning(was, r) == meaning(is, r) {
+	if len(changes) > maxChanges || spelling(was, r) == spelling(is, r) {
 		return changes
 	}
 	place := "the schema"

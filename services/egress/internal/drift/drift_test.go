@@ -25,7 +25,7 @@ import (
 
 func compare(was, is string) (d Drift, samePrint bool) {
 	frozen, live := &tool.Definition{InputSchema: jsontext.Value(was)}, &mcp.Tool{InputSchema: jsontext.Value(is)}
-	return Compare(frozen, live), Reviewed(frozen) == PrintOf(live)
+	return Compare(frozen, live).Drift, Reviewed(frozen) == PrintOf(live)
 }
 
 func TestAnotherSpellingOfASchemaIsNoDrift(t *testing.T) {
@@ -52,12 +52,27 @@ func TestAChangedSchemaRefusesAndSaysWhere(t *testing.T) {
 		{`{"prefixItems":[true,false]}`, `{"prefixItems":[false,true]}`, `"prefixItems" was`},
 		{`{"const":{"required":[1,2]}}`, `{"const":{"required":[2,1]}}`, `"const.required" was [1,2]`},
 		{`{"enum":[[1,2]]}`, `{"enum":[[2,1]]}`, `"enum" was`},
-		{`{"properties":{"a":{"description":"x"}}}`, `{"properties":{"a":{"description":"y"}}}`, `"properties.a.description"`},
-		{`{}`, `{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"j":1}`, `"h" was added as 1; and more`},
+		{`{}`, `{"minimum":1,"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"j":1}`, `"h" was added as 1; and more`},
 		{`{}`, ``, `the schema was removed`},
 	} {
 		if d, same := compare(c[0], c[1]); d.Kind != policyv1.DriftKind_DRIFT_KIND_SCHEMA || !d.Refuses() || !strings.Contains(d.Detail, c[2]) || same {
 			t.Errorf("%s and %s: %v, same print %v", c[0], c[1], d, same)
+		}
+	}
+}
+
+func TestASchemaThatAcceptsTheSameIsAuditedAndStopsOnlyCallsThatRelyOnAChangedDefault(t *testing.T) {
+	frozen := &tool.Definition{Description: "a", InputSchema: jsontext.Value(`{"properties":{"n":{"description":"x","default":1}}}`)}
+	for live, stopped := range map[string]bool{
+		`{"properties":{"n":{"description":"y","default":1}}}`: false,
+		`{"properties":{"n":{"description":"x","default":2}}}`: true,
+	} {
+		c := Compare(frozen, &mcp.Tool{Description: "b", InputSchema: jsontext.Value(live)})
+		if c.Kind != policyv1.DriftKind_DRIFT_KIND_DESCRIPTION || !strings.Contains(c.Detail, `"properties.n.de`) || !strings.Contains(c.Detail, `to "b"`) {
+			t.Errorf("%s: on record is %v", live, c.Drift)
+		}
+		if c.Stops(`{}`) != stopped || c.Stops(`{"n":1}`) {
+			t.Errorf("%s: without n %v, with n %v", live, c.Stops(`{}`), c.Stops(`{"n":1}`))
 		}
 	}
 }

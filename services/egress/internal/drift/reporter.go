@@ -4,14 +4,13 @@ import (
 	"context"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/platform/cache"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
 const (
-	remembered = 16384
+	rememberedBytes = 8 << 20
 	// repeatAfter bounds how long another replica's older report can stand uncorrected.
 	repeatAfter = 5 * time.Minute
 )
@@ -26,13 +25,12 @@ type report struct {
 // Reporter tells policy of each change in a tool's drift, its end included.
 type Reporter struct {
 	policy policyv1.DispatchServiceClient
-	last   *lru.Cache[subject, report]
+	last   *cache.Cache[subject, report]
 }
 
 // NewReporter returns a Reporter that has reported nothing.
 func NewReporter(policy policyv1.DispatchServiceClient) *Reporter {
-	last, _ := lru.New[subject, report](remembered) // fails only for a size below one
-	return &Reporter{policy: policy, last: last}
+	return &Reporter{policy: policy, last: cache.New[subject, report](rememberedBytes)}
 }
 
 // Report sends d unless it is what was last sent. The first finding for a tool
@@ -50,6 +48,6 @@ func (r *Reporter) Report(ctx context.Context, call *dispatch.Call, d Drift) err
 		r.last.Remove(about)
 		return err
 	}
-	r.last.Add(about, report{d, time.Now()})
+	r.last.Add(about, report{d, time.Now()}, int64(128+len(about.workspace)+len(about.toolID)+len(d.Detail)))
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,14 +21,14 @@ const methodCall = "tools/call"
 // Call sends one tools/call on link, which sends nothing twice. The error is
 // nil if the outcome is a result; Outcome explains any other.
 func (s *Session) Call(ctx context.Context, link *upstream.Link, name string, arguments tool.Arguments) (Result, error) {
-	id := s.requests.Add(1)
-	req := s.request(id, methodCall, `"name":`, quote(name), `,"arguments":`, string(arguments))
-	req.GetBody = nil
-	if s.revision == stateless {
-		req.Header["Mcp-Name"] = []string{headerText(name)}
+	send := func(ctx context.Context, req *http.Request) (*http.Response, error) {
+		req.GetBody = nil
+		if s.revision == stateless {
+			req.Header["Mcp-Name"] = []string{headerText(name)}
+		}
+		return link.Do(ctx, req)
 	}
-	resp, err := link.Do(ctx, req) //nolint:bodyclose // answer closes it
-	text, err := s.answer(ctx, id, methodCall, resp, err)
+	text, err := s.exchange(ctx, send, methodCall, `"name":`, quote(name), `,"arguments":`, string(arguments))
 	if err != nil {
 		return Result{}, err
 	}
@@ -42,19 +43,24 @@ type Result struct {
 
 func (s *Session) result(text jsontext.Value) (Result, error) {
 	var head struct {
-		IsError bool    `json:"isError"`
-		Type    *string `json:"resultType"`
+		IsError bool           `json:"isError"`
+		Type    jsontext.Value `json:"resultType"`
+	}
+	if text.Kind() != '{' || decode(text, &head) != nil {
+		return Result{}, s.malformed("the result of tools/call has the wrong shape")
+	}
+	kind := "complete"
+	if head.Type.Kind() == '"' {
+		_ = decode(head.Type, &kind) // it is a string
 	}
 	switch {
-	case text.Kind() != '{' || decode(text, &head) != nil:
-		return Result{}, s.malformed("the result of tools/call has the wrong shape")
-	case head.Type == nil || *head.Type == "complete":
-		return Result{JSON: string(text), IsError: head.IsError}, nil
-	case *head.Type == "input_required":
+	case kind == "input_required":
 		return Result{}, &rejection{why: fault.New(corev1.Reason_REASON_UPSTREAM_UNSUPPORTED,
 			"%s wants more input before it finishes the call, and Lumen sends a call only once; give it complete arguments, or use another tool", s.endpoint.Host())}
+	case kind != "complete" && s.revision == stateless: // earlier revisions leave the name to the server
+		return Result{}, s.malformed("its resultType is unknown")
 	}
-	return Result{}, s.malformed("its resultType is unknown")
+	return Result{JSON: string(text), IsError: head.IsError}, nil
 }
 
 // Outcome returns what the ledger records of a Call.

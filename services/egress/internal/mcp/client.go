@@ -17,9 +17,9 @@ type Limits struct {
 	MessageBytes int
 	// Depth bounds the nesting of a message.
 	Depth int
-	// Events bounds the events that may come before an answer.
+	// Events bounds the events that may come before an answer, not counting its progress.
 	Events int
-	// Resumes bounds how often a broken stream is picked up again.
+	// Resumes bounds how often in a row a broken stream is picked up again and brings no new event.
 	Resumes int
 }
 

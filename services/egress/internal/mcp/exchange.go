@@ -45,36 +45,58 @@ func refusing(status int) bool {
 	return false
 }
 
+// errAnsweredAside is a harmless request that was accepted before the stream with its answer was open.
+var errAnsweredAside = errors.New("the server answers on its GET stream")
+
 // ask makes a request that is harmless to repeat, and decodes its result.
 func ask[T any](ctx context.Context, s *Session, method, params string, result *T) error {
-	id := s.requests.Add(1)
-	resp, err := s.endpoint.Fetch(ctx, s.request(id, method, params)) //nolint:bodyclose // answer closes it
-	text, err := s.answer(ctx, id, method, resp, err)
+	text, err := s.exchange(ctx, s.endpoint.Fetch, method, params)
+	if errors.Is(err, errAnsweredAside) {
+		text, err = s.exchange(ctx, s.endpoint.Fetch, method, params)
+	}
 	if err == nil && (text.Kind() != '{' || decode(text, result) != nil) {
 		return s.malformed("the result of " + method + " has the wrong shape")
 	}
 	return err
 }
 
-// request builds a request whose params object holds the joined members.
+// request builds a request whose params object holds the joined members. A call asks for progress, without which a
+// slow server sends nothing, and is cut off by whatever lies between.
 func (s *Session) request(id uint64, method string, members ...string) *http.Request {
-	if s.revision != stateless {
-		return s.newRequest(http.MethodPost, encode(id, method, members...))
+	var meta []string
+	if method == methodCall {
+		meta = append(meta, `"progressToken":`+strconv.FormatUint(id, 10))
 	}
-	if members[0] != "" {
-		members = append(members, ",")
+	if s.revision == stateless {
+		meta = append(meta, s.meta)
 	}
-	req := s.newRequest(http.MethodPost, encode(id, method, append(members, s.meta)...))
-	req.Header["Mcp-Method"] = []string{method}
+	if meta != nil {
+		if members[0] != "" {
+			members = append(members, ",")
+		}
+		members = append(members, `"_meta":{`, strings.Join(meta, ","), "}")
+	}
+	req := s.newRequest(http.MethodPost, encode(id, method, members...))
+	if s.revision == stateless {
+		req.Header["Mcp-Method"] = []string{method}
+	}
 	return req
 }
 
-// answer returns the result of a request, given how sending it went. If the
-// request is given up, the server is told.
-func (s *Session) answer(ctx context.Context, id uint64, method string, resp *http.Response, err error) (jsontext.Value, error) {
+type sender func(context.Context, *http.Request) (*http.Response, error)
+
+// exchange sends a request and returns its result. If the request is given up, the server is told.
+func (s *Session) exchange(ctx context.Context, send sender, method string, members ...string) (jsontext.Value, error) {
+	w := &wait{session: s, id: s.requests.Add(1), method: method, started: time.Now()}
+	defer w.close()
+	if s.side.needed.Load() {
+		w.side = s.openSide(ctx)
+	}
 	var result jsontext.Value
+	resp, err := send(ctx, s.request(w.id, method, members...))
 	if err == nil {
-		result, err = s.read(ctx, id, method, resp)
+		result, err = s.read(ctx, w, resp)
+		resp.Body.Close()
 	}
 	if err == nil {
 		return result, nil
@@ -82,40 +104,43 @@ func (s *Session) answer(ctx context.Context, id uint64, method string, resp *ht
 	// Under the stateless revision, the closed connection says it.
 	if _, rejected := errors.AsType[*rejection](err); !rejected && !upstream.Unsent(err) && method != "initialize" && s.revision != stateless {
 		s.client.courtesy(func(ctx context.Context) {
-			_ = s.tell(ctx, encode(0, "notifications/cancelled", `"requestId":`, strconv.FormatUint(id, 10)))
+			_ = s.tell(ctx, encode(0, "notifications/cancelled", `"requestId":`, strconv.FormatUint(w.id, 10)))
 		})
 	}
 	return nil, err
 }
 
-func (s *Session) read(ctx context.Context, id uint64, method string, resp *http.Response) (jsontext.Value, error) {
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return s.readStatus(id, method, resp)
-	}
-	if method == "initialize" {
+func (s *Session) read(ctx context.Context, w *wait, resp *http.Response) (jsontext.Value, error) {
+	kind, accepted := mediaType(resp), resp.StatusCode == http.StatusAccepted
+	answered := resp.StatusCode/100 == 2 && !accepted
+	if answered || accepted {
 		if err := s.adopt(resp.Header); err != nil {
 			return nil, err
 		}
 	}
-	w := wait{session: s, id: id}
 	var m *message
 	var err error
-	switch kind := mediaType(resp); kind {
-	case "application/json":
-		m, err = w.inBody(ctx, resp)
-	case "text/event-stream":
+	switch {
+	case answered && kind == "text/event-stream":
 		m, err = w.inStream(ctx, resp.Body)
-	default:
+	case answered && kind == "application/json":
+		m, err = w.inBody(ctx, resp)
+	case resp.StatusCode == http.StatusOK:
 		err = s.malformed(fmt.Sprintf("its content type is %.60q, not JSON or an event stream", kind))
+	default:
+		result, failure := s.readStatus(w.id, w.method, resp)
+		if _, rejected := errors.AsType[*rejection](failure); failure == nil || rejected || !accepted {
+			return result, failure
+		}
+		m, err = w.aside(ctx, failure)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return s.settle(method, m)
+	return s.settle(w.method, m)
 }
 
-// readStatus handles any status but 200, whose body may still hold the answer.
+// readStatus handles a status that promises no answer, whose body may still hold it.
 func (s *Session) readStatus(id uint64, method string, resp *http.Response) (jsontext.Value, error) {
 	status, why := resp.StatusCode, upstream.StatusFault(s.endpoint.Host(), resp)
 	var said message

@@ -21,7 +21,7 @@ const (
 const maxBatch = 1000
 
 var (
-	errNotJSONRPC = errors.New("it is not a JSON-RPC 2.0 message in UTF-8 without repeated keys")
+	errNotJSONRPC = errors.New("it is not a JSON-RPC 2.0 message")
 	errTooDeep    = errors.New("it is nested too deep")
 )
 
@@ -30,6 +30,7 @@ type message struct {
 	Version string         `json:"jsonrpc"`
 	ID      jsontext.Value `json:"id"`
 	Method  *string        `json:"method"`
+	Params  jsontext.Value `json:"params"`
 	Result  jsontext.Value `json:"result"`
 	Error   *rpcError      `json:"error"`
 }
@@ -42,9 +43,20 @@ type rpcError struct {
 
 // answers reports whether m is the response to the request with this ID. A
 // server numbers its own requests, so their IDs can equal ours.
-func (m *message) answers(id uint64) bool {
-	n, err := strconv.ParseFloat(string(m.ID), 64)
-	return m.Method == nil && err == nil && n == float64(id)
+func (m *message) answers(id uint64) bool { return m.Method == nil && isNumber(m.ID, id) }
+
+// isProgressOf reports whether m is progress that was asked for. A call's token is its ID.
+func (m *message) isProgressOf(id uint64) bool {
+	var params struct {
+		Token jsontext.Value `json:"progressToken"`
+	}
+	return m.Method != nil && *m.Method == "notifications/progress" && decode(m.Params, &params) == nil && isNumber(params.Token, id)
+}
+
+// isNumber allows quotes, since some servers make a string of every ID.
+func isNumber(text jsontext.Value, want uint64) bool {
+	n, err := strconv.ParseFloat(string(bytes.Trim(text, `"`)), 64)
+	return err == nil && n == float64(want)
 }
 
 func (m *message) valid() bool {
@@ -65,7 +77,10 @@ func parse(text []byte, maxDepth int) ([]message, error) {
 		return nil, errTooDeep
 	}
 	messages, err := split(text)
-	if err != nil || len(messages) == 0 || !utf8.Valid(text) {
+	if err != nil || !utf8.Valid(text) {
+		messages, err = split(tidy(text))
+	}
+	if err != nil || len(messages) == 0 {
 		return nil, errNotJSONRPC
 	}
 	return messages, nil

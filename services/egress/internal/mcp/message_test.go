@@ -4,6 +4,7 @@ import (
 	"bytes"
 	stdjson "encoding/json"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -31,11 +32,9 @@ var messages = map[string]error{
 	`{"jsonrpc":"2.0","id":7}`:               errNotJSONRPC,
 	`{"jsonrpc":"2.0","id":7,"Result":{}}`:   errNotJSONRPC,
 	`{"jsonrpc":"2.0","id":7,"error":"bad"}`: errNotJSONRPC,
-	`{"jsonrpc":"2.0","id":7,"result":{},"error":{"code":1}}`:            errNotJSONRPC,
-	`{"jsonrpc":"2.0","id":1,"id":7,"result":{}}`:                        errNotJSONRPC,
-	`{"jsonrpc":"2.0","id":7,"result":{"isError":true,"isError":false}}`: errNotJSONRPC,
-	"{\"jsonrpc\":\"2.0\",\"id\":7,\"result\":{\"a\":\"\xff\"}}":         errNotJSONRPC,
-	"[" + strings.Repeat(answerText+",", maxBatch) + answerText + "]":    errNotJSONRPC,
+	`{"jsonrpc":"2.0","id":7,"result":{},"error":{"code":1}}`:         errNotJSONRPC,
+	`{"jsonrpc":"2.0","id":1,"id":"7","result":{}}`:                   nil,
+	"[" + strings.Repeat(answerText+",", maxBatch) + answerText + "]": errNotJSONRPC,
 }
 
 func TestOnlyWellFormedMessagesAreRead(t *testing.T) {
@@ -49,11 +48,24 @@ func TestOnlyWellFormedMessagesAreRead(t *testing.T) {
 
 func TestOnlyAResponseWithTheSameNumberIsAnAnswer(t *testing.T) {
 	for _, text := range []string{
-		`{"jsonrpc":"2.0","id":7,"method":"ping","result":{}}`, `{"jsonrpc":"2.0","id":"7","result":{}}`,
+		`{"jsonrpc":"2.0","id":7,"method":"ping","result":{}}`, `{"jsonrpc":"2.0","id":"seven","result":{}}`,
 		`{"jsonrpc":"2.0","id":8,"result":{}}`, `{"jsonrpc":"2.0","id":null,"error":{"code":-32700}}`,
 	} {
 		if got, err := parse([]byte(text), 8); err != nil || got[0].answers(7) {
 			t.Errorf("%s: taken as the answer, or %v", text, err)
+		}
+	}
+}
+
+func TestAResultIsPassedOnAsAJavaScriptClientReadsIt(t *testing.T) {
+	for result, want := range map[string]string{
+		`{"isError":true,"isError":false}`:                   `{"isError":false}`,
+		`{"a":{"b":1,"b":2},"c":[{"d":1,"\u0064":2}],"a":3}`: `{"c":[{"\u0064":2}],"a":3}`,
+		"{\"a\":\"caf\xe9\"}":                                "{\"a\":\"caf\ufffd\"}",
+	} {
+		got, err := parse([]byte(`{"jsonrpc":"2.0","id":7,"result":`+result+`}`), 8)
+		if err != nil || strings.ReplaceAll(string(got[0].Result), " ", "") != want {
+			t.Errorf("%s: got %v, %v", result, got, err)
 		}
 	}
 }
@@ -104,13 +116,18 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if !stdjson.Valid(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+		text = bytes.TrimPrefix(text, []byte("\ufeff"))
+		if !stdjson.Valid(text) {
 			t.Fatal("invalid JSON was read")
+		}
+		var was, is any
+		if utf8.Valid(text) && stdjson.Unmarshal(text, &was) == nil && (stdjson.Unmarshal(tidy(text), &is) != nil || !reflect.DeepEqual(was, is)) {
+			t.Fatalf("tidied, it is %s", tidy(text))
 		}
 		for _, m := range got {
 			// What is passed on or echoed is valid by itself, and is the server's own text.
 			for _, raw := range [][]byte{m.Result, m.ID} {
-				if len(raw) > 0 && (!stdjson.Valid(raw) || !utf8.Valid(raw) || !bytes.Contains(text, raw) || deeperThan(raw, 7)) {
+				if len(raw) > 0 && (!stdjson.Valid(raw) || !utf8.Valid(raw) || !bytes.Contains(tidy(text), raw) || deeperThan(raw, 7)) {
 					t.Fatalf("got %q", raw)
 				}
 			}

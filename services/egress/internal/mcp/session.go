@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/lumen/lumen/internal/call/upstream"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -30,9 +32,10 @@ const (
 type Session struct {
 	client   *Client
 	endpoint *upstream.Endpoint
-	revision string // empty until it is agreed
-	id       string // empty if the server keeps no state
-	meta     string // the params member that the stateless revision requires
+	revision string                 // empty until it is agreed
+	id       atomic.Pointer[string] // nil if the server keeps no state
+	meta     string                 // the members of _meta that the stateless revision requires
+	side     sideStream
 	requests atomic.Uint64
 	changes  atomic.Uint64
 }
@@ -40,7 +43,7 @@ type Session struct {
 // Open shakes hands with a server. It asks for a 2025 revision first, so a
 // server that has both kinds is given a session.
 func (c *Client) Open(ctx context.Context, endpoint *upstream.Endpoint) (*Session, error) {
-	s := &Session{client: c, endpoint: endpoint}
+	s := &Session{client: c, endpoint: endpoint, side: sideStream{turn: make(chan struct{}, 1)}}
 	err := s.initialize(ctx)
 	if err == nil {
 		return s, nil
@@ -49,10 +52,9 @@ func (c *Client) Open(ctx context.Context, endpoint *upstream.Endpoint) (*Sessio
 	if !mayBeStateless(err) {
 		return nil, err
 	}
-	s = &Session{client: c, endpoint: endpoint, revision: stateless, meta: `"_meta":{` +
-		`"io.modelcontextprotocol/protocolVersion":"` + stateless + `",` +
+	s = &Session{client: c, endpoint: endpoint, revision: stateless, meta: `"io.modelcontextprotocol/protocolVersion":"` + stateless + `",` +
 		`"io.modelcontextprotocol/clientCapabilities":{},` +
-		`"io.modelcontextprotocol/clientInfo":` + c.info + `}`}
+		`"io.modelcontextprotocol/clientInfo":` + c.info}
 	second := s.discover(ctx)
 	if second == nil {
 		return s, nil
@@ -80,7 +82,7 @@ func (s *Session) initialize(ctx context.Context) error {
 		return err
 	}
 	switch result.Revision {
-	case "2025-03-26", "2025-06-18", preferred:
+	case "2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", preferred:
 		s.revision = result.Revision
 	case stateless:
 		return s.unsupported(result.Revision).Because(errStatelessOnly)
@@ -116,16 +118,18 @@ func (s *Session) discover(ctx context.Context) error {
 
 func (s *Session) unsupported(revisions string) *fault.Error {
 	return fault.New(corev1.Reason_REASON_UPSTREAM_UNSUPPORTED,
-		"%s speaks MCP revision %.80q; Lumen needs one of 2025-03-26, 2025-06-18, %s and %s", s.endpoint.Host(), revisions, preferred, stateless)
+		"%s speaks MCP revision %.80q; Lumen needs one of those from 2024-10-07 to %s", s.endpoint.Host(), revisions, stateless)
 }
 
-// adopt takes the session ID from the response to initialize.
+// adopt takes the session ID from a successful response. Some servers issue it late, or renew it.
 func (s *Session) adopt(header http.Header) error {
 	id := header.Get(headerSession)
-	if len(id) > maxSessionIDBytes || len(header[headerSession]) > 1 || !visible(id) {
-		return s.malformed("its session ID is not one value of up to 4096 visible ASCII characters")
+	if len(id) > maxSessionIDBytes || !httpguts.ValidHeaderFieldValue(id) {
+		return s.malformed("its session ID is longer than 4096 bytes, or cannot be sent in a header")
 	}
-	s.id = id
+	if id != "" && s.revision != stateless {
+		s.id.Store(new(strings.Clone(id))) // a header's values share their memory
+	}
 	return nil
 }
 
@@ -137,7 +141,7 @@ func visible(s string) bool {
 func (s *Session) Revision() string { return s.revision }
 
 // Stateful reports whether the server issued a session ID, and so can forget it.
-func (s *Session) Stateful() bool { return s.id != "" }
+func (s *Session) Stateful() bool { return s.id.Load() != nil }
 
 // Changes counts the times that the server has said that its tools changed.
 func (s *Session) Changes() uint64 { return s.changes.Load() }
@@ -164,7 +168,7 @@ func (s *Session) tell(ctx context.Context, body []byte) error {
 	if resp.StatusCode/100 != 2 {
 		return upstream.StatusFault(s.endpoint.Host(), resp)
 	}
-	return nil
+	return s.adopt(resp.Header)
 }
 
 // newRequest sets the headers that every request has. None comes from a package.
@@ -174,8 +178,8 @@ func (s *Session) newRequest(method string, body []byte) *http.Request {
 	if s.revision != "" {
 		header["Mcp-Protocol-Version"] = []string{s.revision}
 	}
-	if s.id != "" {
-		header[headerSession] = []string{s.id}
+	if id := s.id.Load(); id != nil {
+		header[headerSession] = []string{*id}
 	}
 	if body != nil {
 		header["Content-Type"] = []string{"application/json"}

@@ -17,6 +17,8 @@ const (
 	MaxListingBytes = 16 << 20
 	maxPages        = 1000
 	maxTools        = 10_000
+	// maxBarePages is how many pages in a row may bring no new tool before the listing is taken as complete.
+	maxBarePages = 16
 )
 
 // Tool is a listed tool. Its text is untrusted.
@@ -31,11 +33,12 @@ type Tool struct {
 	Unusable string
 }
 
-// Tools returns the server's tools, one for each name, from up to maxBytes of pages.
+// Tools returns the server's tools, one for each name, from up to maxBytes of pages. Some servers give a cursor on
+// every page, so a cursor that was given before, or pages that bring nothing new, end the listing too.
 func (s *Session) Tools(ctx context.Context, maxBytes int) ([]Tool, error) {
 	list := listing{session: s, index: map[string]int{}}
 	cursors := map[[sha256.Size]byte]bool{}
-	params, size := "", 0
+	params, size, barePages := "", 0, 0
 	for range maxPages {
 		var page struct {
 			Tools jsontext.Value `json:"tools"`
@@ -44,21 +47,26 @@ func (s *Session) Tools(ctx context.Context, maxBytes int) ([]Tool, error) {
 		if err := ask(ctx, s, "tools/list", params, &page); err != nil {
 			return nil, err
 		}
+		if list.repeats(page.Tools) {
+			return list.tools, nil
+		}
 		if size += len(page.Tools) + len(params); size > maxBytes {
 			return nil, s.tooMany(maxBytes, "bytes")
 		}
-		if err := elements(page.Tools, list.add); errors.Is(err, errNotJSONRPC) {
-			return nil, s.malformed("the result of tools/list has no array of tools")
-		} else if err != nil {
+		known := len(list.tools)
+		if err := list.addPage(page.Tools); err != nil {
 			return nil, err
+		}
+		if barePages++; len(list.tools) > known {
+			barePages = 0
 		}
 		// Only the stateless revision makes "" a cursor; before it, servers use it for none.
 		if page.Next == nil || *page.Next == "" && s.revision != stateless {
 			return list.tools, nil
 		}
 		cursor := sha256.Sum256([]byte(*page.Next))
-		if cursors[cursor] {
-			return nil, s.malformed("the pages of tools/list go round in a circle")
+		if cursors[cursor] || barePages == maxBarePages {
+			return list.tools, nil
 		}
 		cursors[cursor] = true
 		params = `"cursor":` + quote(*page.Next)
@@ -75,6 +83,34 @@ type listing struct {
 	tools   []Tool
 	index   map[string]int
 	entries int
+}
+
+// repeats reports whether a page has the very tools of the earlier ones: the server ignores its cursor.
+func (l *listing) repeats(page jsontext.Value) bool {
+	seen := 0
+	return len(l.tools) > 0 && elements(page, func(entry jsontext.Value) error {
+		if _, known := l.index[nameOf(entry)]; !known {
+			return errors.New("a new tool")
+		}
+		seen++
+		return nil
+	}) == nil && seen == len(l.tools)
+}
+
+func (l *listing) addPage(page jsontext.Value) error {
+	err := elements(page, l.add)
+	if errors.Is(err, errNotJSONRPC) {
+		return l.session.malformed("the result of tools/list has no array of tools")
+	}
+	return err
+}
+
+func nameOf(entry jsontext.Value) string {
+	var named struct {
+		Name string `json:"name"`
+	}
+	_ = decode(entry, &named) // it may have no name to show
+	return named.Name
 }
 
 // add isolates a bad entry, so that it hides no other tool.
@@ -105,13 +141,13 @@ func (s *Session) tool(entry jsontext.Value) Tool {
 		} `json:"execution"`
 	}
 	if decode(entry, &listed) != nil {
-		var named struct {
-			Name string `json:"name"`
-		}
-		_ = decode(entry, &named) // it may have no name to show
-		return Tool{Name: named.Name, Unusable: "its entry in the listing has a field of the wrong type"}
+		return Tool{Name: nameOf(entry), Unusable: "its entry in the listing has a field of the wrong type"}
 	}
 	t := Tool{Name: listed.Name, Title: listed.Title, Description: listed.Description, InputSchema: listed.InputSchema}
+	if !t.InputSchema.IsValid() {
+		// A string that was cut within a surrogate pair has no canonical form, so the half is replaced.
+		_ = t.InputSchema.Format(jsontext.AllowInvalidUTF8(true))
+	}
 	var hints struct {
 		ReadOnly bool `json:"readOnlyHint"`
 	}

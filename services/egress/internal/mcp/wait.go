@@ -18,20 +18,27 @@ import (
 )
 
 const (
-	// maxServerRequests bounds the replies that one wait can be made to send.
+	// maxServerRequests bounds the replies that one wait can be made to send, besides one for each second that it lasts.
 	maxServerRequests = 128
 	// maxEchoBytes bounds a request ID or event ID that is sent back.
 	maxEchoBytes = 1024
+	// The pause before a stream is resumed, if the server asks for none, and at the least.
 	defaultRetry = 250 * time.Millisecond
+	leastRetry   = 50 * time.Millisecond
 )
 
 // wait is the search for one request's response among a server's messages.
 type wait struct {
 	session  *Session
 	id       uint64
+	method   string
+	started  time.Time
+	side     io.ReadCloser // the GET stream, if it is open
 	position sse.Position
 	events   int
 	replies  int
+	// unreadable is why an event was skipped, in case it was the answer.
+	unreadable error
 }
 
 func (w *wait) inBody(ctx context.Context, resp *http.Response) (*message, error) {
@@ -47,11 +54,19 @@ func (w *wait) inBody(ctx context.Context, resp *http.Response) (*message, error
 }
 
 // inStream reads a stream, and those that continue it. Resuming asks for what
-// the server has already produced, so it runs nothing again.
+// the server has already produced, so it runs nothing again. A server may be
+// polled for as long as each stream brings a new event.
 func (w *wait) inStream(ctx context.Context, stream io.Reader) (*message, error) {
 	m, err := w.scan(ctx, stream)
-	for left := w.session.client.limits.Resumes; left > 0 && w.resumable(err); left-- {
+	for fruitless := 0; fruitless < w.session.client.limits.Resumes && w.resumable(err); {
+		from := w.position.LastID
 		m, err = w.resume(ctx)
+		if fruitless++; w.position.LastID != from {
+			fruitless = 0
+		}
+	}
+	if w.unreadable != nil && fault.ReasonOf(err) == corev1.Reason_REASON_RESPONSE_LOST {
+		return nil, w.unreadable
 	}
 	return m, err
 }
@@ -64,11 +79,10 @@ func (w *wait) resumable(err error) bool {
 
 func (w *wait) resume(ctx context.Context) (*message, error) {
 	s := w.session
-	if !backoff.Sleep(ctx, cmp.Or(w.position.Retry, defaultRetry)) {
+	if !backoff.Sleep(ctx, max(cmp.Or(w.position.Retry, defaultRetry), leastRetry)) {
 		return nil, guard.Interrupted(ctx, "waiting to resume the stream of "+s.endpoint.Host())
 	}
-	req := s.newRequest(http.MethodGet, nil)
-	req.Header.Set("Accept", "text/event-stream")
+	req := s.streamRequest()
 	req.Header.Set("Last-Event-ID", w.position.LastID)
 	resp, err := s.endpoint.Fetch(ctx, req)
 	if err != nil {
@@ -79,8 +93,8 @@ func (w *wait) resume(ctx context.Context) (*message, error) {
 		return nil, w.lost(", and could not be resumed")
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK || mediaType(resp) != "text/event-stream" {
-		if resp.StatusCode < http.StatusInternalServerError {
+	if status := resp.StatusCode; status/100 != 2 {
+		if status < http.StatusInternalServerError && status != http.StatusConflict && status != http.StatusTooManyRequests {
 			w.position.LastID = "" // asking again would not change its mind
 		}
 		return nil, w.lost(", and the server would not resume it")
@@ -106,13 +120,7 @@ func (w *wait) scan(ctx context.Context, stream io.Reader) (*message, error) {
 		case err != nil:
 			return nil, err
 		}
-		if w.events++; w.events > limits.Events {
-			return nil, fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "%s sent more than %d events without an answer (--max-events)", s.endpoint.Host(), limits.Events)
-		}
-		if len(event.Data) == 0 || event.Name != "" && event.Name != "message" {
-			continue
-		}
-		messages, err := s.parse(event.Data)
+		messages, err := w.messagesOf(event)
 		if err != nil {
 			return nil, err
 		}
@@ -120,6 +128,25 @@ func (w *wait) scan(ctx context.Context, stream io.Reader) (*message, error) {
 			return m, err
 		}
 	}
+}
+
+// messagesOf counts an event and reads it. Like other clients, it skips one that is no message, such as "ping".
+func (w *wait) messagesOf(event sse.Event) (messages []message, err error) {
+	s := w.session
+	if len(event.Data) > 0 && (event.Name == "" || event.Name == "message") {
+		if messages, err = s.parse(event.Data); fault.ReasonOf(err) == corev1.Reason_REASON_UPSTREAM_MALFORMED {
+			w.unreadable, err = err, nil
+		}
+	}
+	// Progress that was asked for is bounded by the call's time and the response's size.
+	if len(messages) == 1 && messages[0].isProgressOf(w.id) {
+		return messages, nil
+	}
+	if w.events++; w.events > s.client.limits.Events {
+		return nil, fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE,
+			"%s sent more than %d events without an answer (--max-events)", s.endpoint.Host(), s.client.limits.Events)
+	}
+	return messages, err
 }
 
 // among returns the response if it is one of messages, and serves those before it.
@@ -149,7 +176,7 @@ func (w *wait) reply(ctx context.Context, request *message) error {
 		return s.malformed("under " + stateless + " a server sends no requests")
 	case len(request.ID) > maxEchoBytes || request.ID.Kind() != '"' && request.ID.Kind() != '0':
 		return s.malformed("the ID of its request is not a short string or a number")
-	case w.replies > maxServerRequests:
+	case w.replies > maxServerRequests+int(time.Since(w.started).Seconds()):
 		return fault.New(corev1.Reason_REASON_UPSTREAM_TOO_LARGE, "%s sent more than %d requests of its own without an answer", s.endpoint.Host(), maxServerRequests)
 	}
 	body := `"error":{"code":-32601,"message":"Lumen offers no client capability"}`

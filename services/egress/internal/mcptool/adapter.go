@@ -26,11 +26,18 @@ type Settings struct {
 	SessionIdle time.Duration
 	// Sessions is how many unused sessions are kept.
 	Sessions int
+	// SessionBytes is the memory of all sessions, past which unused ones are ended.
+	SessionBytes int
 }
+
+const sessionMemory = 64 << 20
 
 // DefaultSettings suit agents that pause to think between calls.
 func DefaultSettings() Settings {
-	return Settings{Handshake: 30 * time.Second, DriftTTL: 30 * time.Second, SessionIdle: 5 * time.Minute, Sessions: 4096}
+	return Settings{
+		Handshake: 30 * time.Second, DriftTTL: 30 * time.Second,
+		SessionIdle: 5 * time.Minute, Sessions: 4096, SessionBytes: sessionMemory,
+	}
 }
 
 // Adapter implements dispatch.Adapter.
@@ -109,10 +116,13 @@ func (r *request) Connect(ctx context.Context) error {
 
 // refusal tells the agent nothing that the server wrote since the review.
 func (r *request) refusal(v *comparison) *fault.Error {
-	if v.drift.Refuses() {
+	if v.change.Stops(r.call.Arguments) {
 		change := "has changed the input schema of"
 		if v.print == (drift.Print{}) {
 			change = "no longer offers"
+		} else if !v.change.Refuses() {
+			return fault.New(corev1.Reason_REASON_TOOL_DRIFTED, "this call leaves out an argument whose default %s has changed since "+
+				"the tool was reviewed; call again with a new key, and give every argument that has a default", r.link.Host())
 		}
 		return fault.New(corev1.Reason_REASON_TOOL_DRIFTED,
 			"%s %s this tool since it was reviewed; a reviewer sees what changed with lumen tool drift, and an operator can discover and import it again", r.link.Host(), change)
@@ -128,6 +138,7 @@ func (r *request) refusal(v *comparison) *fault.Error {
 }
 
 func (r *request) Send(ctx context.Context, _ dispatch.Grant) dispatch.Outcome {
+	ctx = upstream.AllowSilence(ctx, r.call.Timeout)
 	result, err := r.session.Call(ctx, r.link, r.call.Definition.Name, r.call.Arguments)
 	switch fault.ReasonOf(err) {
 	case corev1.Reason_REASON_UNSPECIFIED:

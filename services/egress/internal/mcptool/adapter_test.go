@@ -87,8 +87,12 @@ func (r *rig) since() string {
 }
 
 func (r *rig) call(ctx context.Context, name string) (warm bool, err error) {
+	return r.callAs(ctx, "alpha", "1", name)
+}
+
+func (r *rig) callAs(ctx context.Context, workspace, attempt, name string) (warm bool, err error) {
 	request, err := r.Prepare(&dispatch.Call{
-		Workspace: "alpha", AttemptID: "1", ToolID: "x/main/" + name, DefinitionDigest: name, Arguments: "{}",
+		Workspace: workspace, AttemptID: attempt, ToolID: "x/main/" + name, DefinitionDigest: name, Arguments: "{}",
 		Definition: &tool.Definition{Endpoint: "https://" + upstreamtest.Host, Name: name, InputSchema: jsontext.Value("{}")},
 	})
 	if err != nil {
@@ -196,6 +200,29 @@ func TestARetiredSessionOutlivesItsCalls(t *testing.T) {
 	r.client.Wait()
 	if got := r.since(); err != nil || got != http.MethodDelete || r.Sessions() != 0 {
 		t.Errorf("got %v; the server then saw %q, and %d sessions remain", err, got, r.Sessions())
+	}
+}
+
+func TestAFullTableEndsTheSessionsOfTheWorkspaceThatHoldsTheMost(t *testing.T) {
+	for name, limit := range map[string]func(s *Settings, one int){
+		"by weight": func(s *Settings, one int) { s.SessionBytes = 4 * one },
+		"by count":  func(s *Settings, _ int) { s.Sessions = 4 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.want(t, "a", false, cold)
+			r.table.mu.Lock()
+			limit(&r.table.settings, r.table.weight)
+			r.table.mu.Unlock()
+			for attempt := range 10 {
+				if _, err := r.callAs(t.Context(), "greedy", fmt.Sprint(attempt), "a"); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if r.table.find(key{"alpha", "1", "x/main/", "https://" + upstreamtest.Host}) == nil || r.Sessions() != 4 {
+				t.Errorf("%d sessions are kept; want 4, with the oldest among them", r.Sessions())
+			}
+		})
 	}
 }
 

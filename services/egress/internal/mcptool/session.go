@@ -16,13 +16,28 @@ import (
 // comparison is what one state of a live tool means for calls of the frozen one.
 type comparison struct {
 	print    drift.Print
-	drift    drift.Drift
+	change   drift.Change
 	unusable string
 	mirrored mcp.Mirrored
 	at       time.Time
 }
 
-func (v *comparison) refuses() bool { return v.drift.Refuses() || v.unusable != "" }
+// The memory of a session: its own with its ID, that for each listed tool, and that for each comparison.
+const (
+	sessionBytes    = 6 << 10
+	listedToolBytes = 160
+	comparisonBytes = 512
+)
+
+func (v *comparison) weight() int {
+	n := comparisonBytes + v.change.Weight()
+	for _, path := range v.mirrored {
+		for _, name := range path {
+			n += 32 + len(name)
+		}
+	}
+	return n
+}
 
 // nameKey has a fixed size, whatever a server calls its tools.
 type nameKey [sha256.Size]byte
@@ -41,6 +56,7 @@ type session struct {
 	changes     uint64 // Session.Changes as of the listing
 	prints      map[nameKey]drift.Print
 	comparisons map[string]*comparison // by definition digest
+	compared    int                    // the weight of comparisons
 }
 
 func (s *session) release() {
@@ -85,7 +101,18 @@ func (s *session) currentComparison(call *dispatch.Call, at time.Time, ttl time.
 func (s *session) remember(call *dispatch.Call, v *comparison) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if old := s.comparisons[call.DefinitionDigest]; old != nil {
+		s.compared -= old.weight()
+	}
 	s.comparisons[call.DefinitionDigest] = v
+	s.compared += v.weight()
+}
+
+// weight is about the bytes of memory that s holds.
+func (s *session) weight() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return sessionBytes + listedToolBytes*len(s.prints) + s.compared
 }
 
 func (s *session) heard() {

@@ -3,6 +3,8 @@ package mcptool
 import (
 	"container/list"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,9 +27,10 @@ type entry struct {
 	current *session
 
 	// These belong to the table's lock.
-	users int
-	left  time.Time
-	place *list.Element // in table.unused, while users is zero
+	weight int
+	users  int
+	left   time.Time
+	place  *list.Element // in its workspace's unused list, while users is zero
 }
 
 // hold returns the current session, or nil. The caller releases it.
@@ -59,26 +62,35 @@ func (e *entry) retire(old *session) {
 	}
 }
 
-// table holds the entries, and ends those that go unused.
+// table holds the entries, and ends those that go unused. When it is full, the workspace that holds the most pays.
 type table struct {
-	settings Settings
-	mu       sync.Mutex
-	entries  map[key]*entry
-	unused   list.List // of *entry, the longest unused first
-	stop     context.CancelFunc
-	sweeper  sync.WaitGroup
+	settings   Settings
+	mu         sync.Mutex
+	entries    map[key]*entry
+	workspaces map[string]*holding
+	unused     int
+	weight     int
+	stop       context.CancelFunc
+	sweeper    sync.WaitGroup
+}
+
+// holding is one workspace's part of the table.
+type holding struct {
+	unused  list.List // of *entry, the longest unused first
+	entries int
+	weight  int
 }
 
 func newTable(settings Settings) *table {
 	ctx, stop := context.WithCancel(context.Background())
-	t := &table{settings: settings, entries: map[key]*entry{}, stop: stop}
+	t := &table{settings: settings, entries: map[key]*entry{}, workspaces: map[string]*holding{}, stop: stop}
 	t.sweeper.Go(func() {
 		tick := time.NewTicker(max(settings.SessionIdle/10, 10*time.Millisecond))
 		defer tick.Stop()
 		for {
 			select {
 			case now := <-tick.C:
-				t.evict(func(oldest *entry) bool { return now.Sub(oldest.left) >= settings.SessionIdle })
+				t.endUnused(now.Add(-settings.SessionIdle))
 			case <-ctx.Done():
 				return
 			}
@@ -100,6 +112,10 @@ func (t *table) open(k key) *entry {
 	defer t.mu.Unlock()
 	if t.entries[k] == nil {
 		t.entries[k] = &entry{key: k, turn: make(chan struct{}, 1)}
+		if t.workspaces[k.workspace] == nil {
+			t.workspaces[k.workspace] = &holding{}
+		}
+		t.workspaces[k.workspace].entries++
 	}
 	return t.enter(t.entries[k])
 }
@@ -108,35 +124,81 @@ func (t *table) enter(e *entry) *entry {
 	if e == nil {
 		return nil
 	}
-	if e.users++; e.place != nil {
-		t.unused.Remove(e.place)
-		e.place = nil
-	}
+	e.users++
+	t.unlist(e)
 	return e
+}
+
+func (t *table) unlist(e *entry) {
+	if e.place != nil {
+		t.workspaces[e.key.workspace].unused.Remove(e.place)
+		e.place = nil
+		t.unused--
+	}
 }
 
 func (t *table) leave(e *entry) {
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	// With no users, nothing else reads e.current.
 	if e.users--; e.users == 0 && e.current == nil {
-		delete(t.entries, e.key)
+		t.remove(e)
 	} else if e.users == 0 {
-		e.left, e.place = time.Now(), t.unused.PushBack(e)
+		e.left, e.place = time.Now(), t.workspaces[e.key.workspace].unused.PushBack(e)
+		t.unused++
 	}
-	crowded := t.unused.Len() > t.settings.Sessions
-	t.mu.Unlock()
-	if crowded {
-		t.evict(func(*entry) bool { return t.unused.Len() > t.settings.Sessions })
+	t.makeRoom()
+}
+
+// weigh records the memory of an entry that is in use.
+func (t *table) weigh(e *entry, weight int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.setWeight(e, weight)
+	t.makeRoom()
+}
+
+func (t *table) setWeight(e *entry, weight int) {
+	t.workspaces[e.key.workspace].weight += weight - e.weight
+	t.weight += weight - e.weight
+	e.weight = weight
+}
+
+// makeRoom ends unused sessions while there are too many, or they weigh too much. A workspace whose weight is all in
+// use keeps it until its calls end, and no other pays meanwhile.
+func (t *table) makeRoom() {
+	for t.unused > t.settings.Sessions || t.weight > t.settings.SessionBytes {
+		size := func(h *holding) int { return h.weight }
+		if t.unused > t.settings.Sessions {
+			size = func(h *holding) int { return h.unused.Len() }
+		}
+		largest := slices.MaxFunc(slices.Collect(maps.Values(t.workspaces)), func(a, b *holding) int { return size(a) - size(b) })
+		if largest.unused.Len() == 0 {
+			return
+		}
+		t.remove(largest.unused.Front().Value.(*entry))
 	}
 }
 
-// evict ends the longest unused session for as long as due says to.
-func (t *table) evict(due func(oldest *entry) bool) {
+// endUnused ends the sessions that have not been used since a time.
+func (t *table) endUnused(since time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for t.unused.Len() > 0 && due(t.unused.Front().Value.(*entry)) {
-		e := t.unused.Remove(t.unused.Front()).(*entry)
-		delete(t.entries, e.key)
+	for _, h := range t.workspaces {
+		for h.unused.Len() > 0 && !h.unused.Front().Value.(*entry).left.After(since) {
+			t.remove(h.unused.Front().Value.(*entry))
+		}
+	}
+}
+
+func (t *table) remove(e *entry) {
+	t.unlist(e)
+	t.setWeight(e, 0)
+	delete(t.entries, e.key)
+	if t.workspaces[e.key.workspace].entries--; t.workspaces[e.key.workspace].entries == 0 {
+		delete(t.workspaces, e.key.workspace)
+	}
+	if e.current != nil {
 		e.retire(e.current)
 	}
 }
@@ -150,5 +212,5 @@ func (t *table) size() int {
 func (t *table) close() {
 	t.stop()
 	t.sweeper.Wait()
-	t.evict(func(*entry) bool { return true })
+	t.endUnused(time.Now())
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lumen/lumen/internal/call/guard"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/egress/internal/drift"
@@ -28,11 +29,11 @@ func (r *request) verify(ctx context.Context) (*comparison, error) {
 	ttl := r.adapter.settings.DriftTTL
 	if r.session = r.entry.hold(); r.session != nil {
 		// A refusal is final, so it rests only on a listing made for this call.
-		if v, ok := r.session.currentComparison(r.call, arrived, ttl); ok && (!v.refuses() || v.at.After(arrived)) {
+		if v, ok := r.session.currentComparison(r.call, arrived, ttl); ok && (v.at.After(arrived) || r.refusal(v) == nil) {
 			return v, nil
 		}
 		if reviewed := drift.Reviewed(r.call.Definition); r.session.lists(r.call.Definition.Name, reviewed, arrived, ttl) {
-			return r.conclude(ctx, &comparison{print: reviewed})
+			return r.conclude(ctx, &comparison{print: reviewed}, r.call.Definition.InputSchema)
 		}
 	}
 	tools, err := r.list(ctx)
@@ -42,26 +43,41 @@ func (r *request) verify(ctx context.Context) (*comparison, error) {
 		}
 		return nil, err
 	}
-	var live *mcp.Tool
-	v := &comparison{}
-	if i := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == r.call.Definition.Name }); i >= 0 {
-		live, v.unusable = &tools[i], tools[i].Unusable
+	r.adapter.table.weigh(r.entry, r.session.weight())
+	i := slices.IndexFunc(tools, func(t mcp.Tool) bool { return t.Name == r.call.Definition.Name })
+	if i < 0 {
+		return r.conclude(ctx, &comparison{change: drift.Compare(r.call.Definition, nil)}, nil)
 	}
-	v.print, v.drift = drift.PrintOf(live), drift.Compare(r.call.Definition, live)
-	return r.conclude(ctx, v)
-}
-
-// conclude keeps a comparison once policy has it on record.
-func (r *request) conclude(ctx context.Context, v *comparison) (*comparison, error) {
-	if err := r.adapter.reporter.Report(ctx, r.call, v.drift); err != nil {
+	live := &tools[i]
+	v := &comparison{print: drift.PrintOf(live), unusable: live.Unusable}
+	// Reading both schemas takes many times their size.
+	cost := int64(0)
+	if v.print != drift.Reviewed(r.call.Definition) {
+		cost = compareCost * int64(len(live.InputSchema)+len(r.call.Definition.InputSchema))
+	}
+	if err := budget.Of(ctx).Charge(cost); err != nil {
 		return nil, err
 	}
-	if !v.refuses() {
+	v.change = drift.Compare(r.call.Definition, live)
+	budget.Of(ctx).Refund(cost)
+	return r.conclude(ctx, v, live.InputSchema)
+}
+
+// compareCost is the memory that a comparison takes for each byte of a usual schema.
+const compareCost = 30
+
+// conclude keeps a comparison once policy has it on record.
+func (r *request) conclude(ctx context.Context, v *comparison, liveSchema []byte) (*comparison, error) {
+	if err := r.adapter.reporter.Report(ctx, r.call, v.change.Drift); err != nil {
+		return nil, err
+	}
+	if !v.change.Refuses() && v.unusable == "" {
 		// The listing has shown that the annotations are valid.
-		v.mirrored, _ = r.session.Mirrored(r.call.Definition.InputSchema)
+		v.mirrored, _ = r.session.Mirrored(liveSchema)
 	}
 	v.at = time.Now()
 	r.session.remember(r.call, v)
+	r.adapter.table.weigh(r.entry, r.session.weight())
 	return v, nil
 }
 

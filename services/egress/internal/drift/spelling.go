@@ -47,9 +47,9 @@ func (r role) ofItem() role {
 	return data
 }
 
-// meaning hashes JSON text so that white space, escapes, the order of keys and
+// spelling hashes JSON text so that white space, escapes, the order of keys and
 // of sets, and the spelling of numbers make no difference. Invalid text is zero.
-func meaning(text []byte, r role) sum {
+func spelling(text []byte, r role) sum {
 	s, err := next(jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true)), r)
 	if err != nil {
 		return sum{}
