@@ -13,6 +13,7 @@ import (
 
 	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/serve"
+	"github.com/lumen/lumen/services/github/internal/rest"
 )
 
 const maxCallTimeout = 2 * time.Minute
@@ -22,6 +23,7 @@ type Config struct {
 	Serve             serve.Config
 	Policy            identity.Peer
 	BaseURL           string
+	APIVersion        string
 	CAFile            string
 	CredentialFile    string
 	AllowlistFile     string
@@ -35,6 +37,7 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	c.Serve.Bind(fs)
 	serve.BindPeer(fs, "policy", &c.Policy)
 	fs.StringVar(&c.BaseURL, "base-url", "https://api.github.com", "the API's `URL`; https://HOST/api/v3 for GitHub Enterprise Server")
+	fs.StringVar(&c.APIVersion, "api-version", rest.DefaultAPIVersion, "the `date` that names the version of GitHub's REST API")
 	fs.StringVar(&c.CAFile, "ca-file", "", "PEM `file` with the authorities to trust for that URL (default: the system's)")
 	fs.StringVar(&c.CredentialFile, "credential-file", "", "YAML `file` with app_id and private_key, or with token")
 	fs.StringVar(&c.AllowlistFile, "allowlist-file", "", "YAML `file` of repositories and the workspaces that they serve (default: nothing is allowed)")
@@ -44,7 +47,10 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 }
 
 func (c Config) check() error {
+	_, notDate := time.Parse(time.DateOnly, c.APIVersion)
 	switch {
+	case notDate != nil:
+		return fmt.Errorf("--api-version is %.40q; give a version's date, such as %s", c.APIVersion, rest.DefaultAPIVersion)
 	case c.CallTimeout <= 0 || c.CallTimeout > maxCallTimeout:
 		return fmt.Errorf("--call-timeout is %s; make it positive and at most %s", c.CallTimeout, maxCallTimeout)
 	case c.WriteInterval < 0 || c.ReconcileInterval < 0:

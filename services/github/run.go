@@ -65,6 +65,7 @@ func (c Config) github(srv *serve.Server) (github connector.GitHub, err error) {
 	}
 	github.Host = tool.NormalHost(base.Hostname())
 	github.Client = rest.NewClient(base, roots, "lumen-github/"+buildinfo.Version(), srv.Metrics)
+	github.Client.APIVersion, github.Memory = c.APIVersion, srv.Memory
 	if github.Session, err = watch(srv, "credential", c.CredentialFile, auth.Parse); err != nil {
 		return github, err
 	}

@@ -35,8 +35,12 @@ func TestIssueIsReadWithoutApprovalAndMarkedUntrusted(t *testing.T) {
 	if op, err := planning.TryCall(t.Context(), read, on(7, ""), "two"); fault.ReasonOf(err) != corev1.Reason_REASON_BUDGET_EXHAUSTED && op.GetReason() != corev1.Reason_REASON_BUDGET_EXHAUSTED {
 		t.Errorf("past the budget: %v, %v", op, err)
 	}
-	s.wantRequests(t, 1, githubsim.GetIssue, githubsim.ListComments)
+	s.wantRequests(t, 1, githubsim.GetIssue)
+	s.wantRequests(t, tokenProbe, githubsim.ListComments)
 }
+
+// tokenProbe is the one request that shows GitHub to know a new token.
+const tokenProbe = 1
 
 func TestCommentsAreReadInBoundedPages(t *testing.T) {
 	s := start(t, options{})
@@ -64,7 +68,7 @@ func TestCommentsAreReadInBoundedPages(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	s.wantRequests(t, 3, githubsim.ListComments)
+	s.wantRequests(t, tokenProbe+3, githubsim.ListComments)
 
 	_, err := s.attempt.TryCall(t.Context(), read, arguments{Repository: widgets, Issue: 1, Page: 1, PerPage: 101}.String(), "wide")
 	harness.WantReason(t, err, corev1.Reason_REASON_INVALID_ARGUMENTS)

@@ -26,10 +26,10 @@ const (
 
 // A token with no repositories, owner or expiry is good for all, for ever.
 type token struct {
-	owner        string
-	repositories []string
-	write        bool
-	expires      time.Time
+	owner          string
+	repositories   []string
+	write          bool
+	known, expires time.Time
 }
 
 func (t token) covers(r *repository) bool {
@@ -95,7 +95,11 @@ func (s *Server) asApp(handle handler) handler {
 func (s *Server) asInstallation(handle func(*http.Request, token) reply) handler {
 	return func(r *http.Request) reply {
 		t, ok := s.tokens[bearer(r)]
-		if !ok || !t.expires.IsZero() && time.Now().After(t.expires) {
+		lagging := time.Now().Before(t.known)
+		if lagging && s.options.TokenLagStatus == http.StatusForbidden {
+			return problem(http.StatusForbidden, "Resource not accessible by integration")
+		}
+		if !ok || lagging || !t.expires.IsZero() && time.Now().After(t.expires) {
 			return problem(http.StatusUnauthorized, "Bad credentials")
 		}
 		return s.limits.spend(func() reply { return handle(r, t) })
@@ -132,6 +136,7 @@ func (s *Server) mint(r *http.Request) reply {
 		return problem(http.StatusBadRequest, "Problems parsing JSON")
 	}
 	t := token{write: ask.Permissions == nil || ask.Permissions["issues"] == "write", expires: time.Now().Add(s.options.TokenLife)}
+	t.known = time.Now().Add(s.options.TokenLag)
 	for _, repo := range s.repositories {
 		if strconv.FormatInt(repo.installation, 10) == r.PathValue("id") {
 			t.owner = repo.owner

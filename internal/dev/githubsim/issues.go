@@ -109,6 +109,9 @@ func (s *Server) listComments(r *http.Request, i *issue) reply {
 		return fmt.Sprintf(`<%s%s/comments?per_page=%d&page=%d>; rel=%q`, s.URL(), i.path(), size, page, rel)
 	}
 	var links []string
+	if s.options.Deprecated {
+		links = append(links, `<https://docs.example.com/api-versions>; rel="deprecation"; type="text/html"`)
+	}
 	if page > 1 {
 		links = append(links, link(page-1, "prev"))
 	}

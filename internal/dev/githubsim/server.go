@@ -36,6 +36,13 @@ type Options struct {
 	TokenLife time.Duration
 	// TokenStem is text that every minted token holds, for use as a canary.
 	TokenStem string
+	// TokenLag is how long a minted token is refused, with TokenLagStatus: 401 by default, or 403.
+	TokenLag       time.Duration
+	TokenLagStatus int
+	// RetiredVersion is a version of the API that is answered with 410.
+	RetiredVersion string
+	// Deprecated adds a deprecation notice to the Link header of each page.
+	Deprecated bool
 }
 
 // Server is a running stand-in. Its methods are safe for concurrent use.
@@ -214,7 +221,11 @@ func (s *Server) handle(r *http.Request, handle handler) reply {
 	case r.UserAgent() == "":
 		return problem(http.StatusForbidden, "A User-Agent header is required")
 	case version != "" && version != "2022-11-28" && version != "2026-03-10":
-		return problem(http.StatusBadRequest, "Unsupported API version")
+		return answer(http.StatusBadRequest, map[string]string{
+			"message": "Bad Request", "errors": "The version in the X-GitHub-API-Version header is not a supported version.",
+		})
+	case version != "" && version == s.options.RetiredVersion:
+		return problem(http.StatusGone, "Gone")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

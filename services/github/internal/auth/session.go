@@ -38,6 +38,8 @@ type cachedToken struct {
 	refresh time.Time
 	// rejected is the last token that GitHub refused.
 	rejected atomic.Pointer[credential.Secret]
+	// untried is the last token that was minted, until GitHub has accepted it.
+	untried atomic.Pointer[newToken]
 }
 
 // Parse returns the session of a credential file.
@@ -87,6 +89,7 @@ func (s *Session) Token(ctx context.Context, line *rest.Line, scope Scope) (cred
 	}
 	// An hour's token is replaced with ten minutes left, which outlasts any call.
 	cached.token, cached.refresh = token.Secret, now.Add(token.Life/6*5)
+	cached.untried.Store(&newToken{token.Secret, time.Now().Add(tokenLag)})
 	return cached.token, nil
 }
 
@@ -108,7 +111,7 @@ func (s *Session) Read(ctx context.Context, line *rest.Line, scope Scope, read f
 		if err != nil {
 			return err
 		}
-		if err = read(token); !s.Observe(scope, token, err) || !again {
+		if err = s.patiently(ctx, scope, token, read); !s.Observe(scope, token, err) || !again {
 			return err
 		}
 	}

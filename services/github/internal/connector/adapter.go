@@ -10,6 +10,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/dispatch"
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/github/internal/auth"
@@ -23,6 +24,8 @@ import (
 type GitHub struct {
 	Host   string
 	Client *rest.Client
+	// Memory is charged for the pages of a scan. A call's answers are charged to its request.
+	Memory *budget.Budget
 	// Session and Allowlist return what the files hold now.
 	Session   func() *auth.Session
 	Allowlist func() repolist.List
@@ -116,6 +119,12 @@ func (r *request) arm(ctx context.Context) (err error) {
 	if r.token, err = r.session.Token(ctx, r.line, r.scope); err != nil {
 		return err
 	}
+	if err = r.session.AwaitAccepted(ctx, r.scope, r.token, func(token credential.Secret) error {
+		_, err := r.line.Comments(ctx, token, r.line.PageOf(r.args.issue, 1, 1))
+		return err
+	}); err != nil {
+		return err
+	}
 	return r.line.Open(ctx)
 }
 
@@ -130,10 +139,15 @@ func finalIfTarget(err error) error {
 	return err
 }
 
+// throttledFor is zero unless GitHub is throttling.
+func throttledFor(err error) time.Duration {
+	wait, _ := time.ParseDuration(fault.From(err).Metadata[fault.RetryAfter])
+	return wait
+}
+
 // failed is the outcome of a Send that certainly changed nothing.
 func (r *request) failed(err error) dispatch.Outcome {
-	why := fault.From(err)
-	wait, _ := time.ParseDuration(why.Metadata[fault.RetryAfter]) // Zero unless GitHub is throttling.
+	why, wait := fault.From(err), throttledFor(err)
 	if rest.EffectOf(err) == rest.Unsent && wait == 0 {
 		return dispatch.NotSent(why.Message)
 	}

@@ -80,6 +80,9 @@ func (c *comment) Send(ctx context.Context, grant dispatch.Grant) dispatch.Outco
 	c.line.WriteUntil(grant.Deadline)
 	posted, err := c.line.PostComment(ctx, c.token, c.args.issue, mark.Append(c.args.Body))
 	if err != nil && rest.EffectOf(err) != rest.Unknown {
+		if wait := throttledFor(err); wait > 0 {
+			return dispatch.Throttled(fault.From(err), wait)
+		}
 		return c.failed(err)
 	}
 	var result string

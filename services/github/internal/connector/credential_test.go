@@ -29,7 +29,7 @@ func TestTokensAreNarrowedAndReused(t *testing.T) {
 }
 
 func (f *fixture) find() (*rest.Comment, error) {
-	return f.adapter.github.find(f.t.Context(), must(parseArguments(hello)).issue, must(marker.New(secret)))
+	return f.adapter.github.find(f.t.Context(), "alpha", must(parseArguments(hello)).issue, must(marker.New(secret)))
 }
 
 // The stand-in still honours the first token, so only its stated expiry can prompt a second.
@@ -88,7 +88,7 @@ func TestScanFailsRatherThanGuess(t *testing.T) {
 		"page of no comment": {githubsim.ListComments, githubsim.Fault{Status: 200, Body: "[{}]"}, "UPSTREAM_MALFORMED"},
 		"not a list":         {githubsim.ListComments, githubsim.Fault{Status: 200, Body: `{"id":1}`}, "UPSTREAM_MALFORMED"},
 		"lost page":          {githubsim.ListComments, githubsim.LoseRequest(), "RESPONSE_LOST"},
-		"deleted issue":      {githubsim.ListComments, githubsim.Refuse(410, "Gone"), "ISSUE_NOT_FOUND"},
+		"deleted issue":      {githubsim.ListComments, githubsim.Refuse(410, "This issue was deleted"), "ISSUE_NOT_FOUND"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, githubsim.Options{})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/dispatch"
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -137,7 +138,7 @@ func (r *Reconciler) search(ctx context.Context, claim *policyv1.CommentClaim) (
 	if err := r.github.permit(op.GetHost(), op.GetWorkspace(), args.issue.Repository); err != nil {
 		return nil, err
 	}
-	found, err := r.github.find(ctx, args.issue, mark)
+	found, err := r.github.find(ctx, op.GetWorkspace(), args.issue, mark)
 	if err != nil || found == nil {
 		return nil, err
 	}
@@ -145,7 +146,7 @@ func (r *Reconciler) search(ctx context.Context, claim *policyv1.CommentClaim) (
 	return dispatch.Result(result, false), err
 }
 
-func (g GitHub) find(ctx context.Context, issue target.Issue, mark marker.Marker) (found *rest.Comment, err error) {
+func (g GitHub) find(ctx context.Context, workspace string, issue target.Issue, mark marker.Marker) (found *rest.Comment, err error) {
 	session := g.Session()
 	line, err := g.Client.Line(ctx, issue.Repository.Owner())
 	if err != nil {
@@ -157,7 +158,11 @@ func (g GitHub) find(ctx context.Context, issue target.Issue, mark marker.Marker
 		if err != nil {
 			return err
 		}
-		fetch := func(ctx context.Context, at *rest.Cursor) (rest.Page, error) { return line.Comments(ctx, token, at) }
+		fetch := func(ctx context.Context, at *rest.Cursor) (rest.Page, error) {
+			page := g.Memory.Open(workspace)
+			defer page.Close()
+			return line.Comments(budget.With(ctx, page), token, at)
+		}
 		found, err = scan{author: self, marker: mark, start: line.ScanStart(issue), fetch: fetch}.run(ctx)
 		return err
 	})

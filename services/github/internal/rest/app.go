@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -77,7 +78,9 @@ func (l *Line) Mint(ctx context.Context, jwt credential.Secret, repository targe
 
 // notGranted rewords the 404 and 422 of the app's own routes, which are about no issue.
 func notGranted(err error, observed string) error {
+	refusal, _ := errors.AsType[*Error](err)
 	switch reason := fault.ReasonOf(err); {
+	case refusal != nil && refusal.wrongVersion:
 	case reason == corev1.Reason_REASON_ISSUE_NOT_FOUND, reason == corev1.Reason_REASON_UPSTREAM_ERROR && EffectOf(err) == Refused:
 		return Explain(corev1.Reason_REASON_GITHUB_FORBIDDEN, observed)
 	}

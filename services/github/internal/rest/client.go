@@ -22,8 +22,14 @@ import (
 // MaxLines keeps one process well under GitHub's 100 concurrent requests.
 const MaxLines = 32
 
+// DefaultAPIVersion is the one that every supported GitHub Enterprise Server has too.
+const DefaultAPIVersion = "2022-11-28"
+
 // Client is the configured GitHub.
 type Client struct {
+	// APIVersion is the version of the REST API that each request asks for.
+	APIVersion string
+
 	base       *url.URL
 	tls        *tls.Config
 	userAgent  string
@@ -45,6 +51,7 @@ func ParseBaseURL(text string) (*url.URL, error) {
 // NewClient returns a client that has opened nothing. Nil roots are the system's.
 func NewClient(base *url.URL, roots *x509.CertPool, userAgent string, metrics prometheus.Registerer) *Client {
 	return &Client{
+		APIVersion: DefaultAPIVersion,
 		base:       base,
 		tls:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(1)},
 		userAgent:  userAgent,

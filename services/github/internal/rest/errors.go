@@ -31,6 +31,8 @@ const (
 type Error struct {
 	Why    *fault.Error
 	Effect Effect
+	// wrongVersion says that GitHub refused the API version, and not what was asked.
+	wrongVersion bool
 }
 
 func (e *Error) Error() string { return e.Why.Error() }
@@ -84,10 +86,25 @@ func (l *Line) refusal(r request, response *http.Response, body []byte) *Error {
 	if id := response.Header.Get("X-Github-Request-Id"); id != "" {
 		said += fmt.Sprintf(" to request %+.64q", r.secret.Redact(id))
 	}
+	if refusesVersion(response.StatusCode, p) {
+		return &Error{Effect: Refused, wrongVersion: true, Why: fault.New(corev1.Reason_REASON_UPSTREAM_ERROR,
+			"%s: it seems not to serve version %s of its API; an operator must set the connector's --api-version",
+			said, l.client.APIVersion)}
+	}
 	if reason == corev1.Reason_REASON_RATE_LIMITED {
 		return &Error{Why: rateLimited(said, l.client.throttle.refused(l.account, response.Header)), Effect: effect}
 	}
 	return &Error{Why: Explain(reason, said), Effect: effect}
+}
+
+// refusesVersion knows an unknown version by its words. A retired one gets 410, in
+// words that GitHub does not document, so that is any 410 which is not about the issue.
+func refusesVersion(status int, p problem) bool {
+	said := strings.ToLower(p.Message + " " + string(p.Errors))
+	if status == http.StatusGone {
+		return strings.Contains(said, "version") || !strings.Contains(said, "deleted") && !strings.Contains(said, "disabled")
+	}
+	return status == http.StatusBadRequest && strings.Contains(said, "version")
 }
 
 // classify judges an answer that is not the call's success. Only a status that

@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -111,27 +108,6 @@ func (l *Line) Comments(ctx context.Context, token credential.Secret, at *Cursor
 	}
 	next, err := l.client.nextPage(header, at.limit)
 	return Page{Comments: comments, Next: next}, err
-}
-
-var link = regexp.MustCompile(`^\s*<([^<>]*)>\s*;\s*rel="?([a-z]+)"?\s*(?:,|$)`)
-
-// nextPage fails on a Link header that it cannot read in full, since taking it
-// for the last page would cut a scan short.
-func (c *Client) nextPage(header http.Header, limit int64) (*Cursor, error) {
-	for rest := strings.Join(header.Values("Link"), ","); rest != ""; {
-		m := link.FindStringSubmatch(rest)
-		if m == nil {
-			return nil, malformed()
-		}
-		if rest = rest[len(m[0]):]; m[2] != "next" {
-			continue
-		}
-		if u, err := url.Parse(m[1]); err == nil && c.sameOrigin(u) {
-			return &Cursor{u.String(), limit}, nil
-		}
-		return nil, fault.New(corev1.Reason_REASON_UPSTREAM_REDIRECT, "GitHub's next page is not on %s, so it was not read; check the connector's --base-url", c.base.Host)
-	}
-	return nil, nil
 }
 
 // PostComment sends one comment, once. EffectOf tells what a failure may have done.

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/lumen/lumen/internal/call/dispatch"
 	"github.com/lumen/lumen/internal/call/fence"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -21,7 +23,6 @@ import (
 )
 
 const (
-	apiVersion     = "2022-11-28"
 	maxHeaderBytes = 64 << 10
 	maxErrorBytes  = 64 << 10
 )
@@ -112,7 +113,7 @@ func do[T any](ctx context.Context, l *Line, r request) (T, http.Header, error) 
 	if response.StatusCode != r.status {
 		limit = maxErrorBytes
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	body, err := io.ReadAll(io.LimitReader(charged{ctx, response.Body}, limit+1))
 	tooLarge := int64(len(body)) > limit
 	if err != nil || tooLarge || response.Close {
 		l.hangUp()
@@ -131,6 +132,17 @@ func do[T any](ctx context.Context, l *Line, r request) (T, http.Header, error) 
 	return out, response.Header, nil
 }
 
+// charged takes room in the memory budget for what is read, and waits while there is none.
+type charged struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (c charged) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	return n, cmp.Or(dispatch.TakeRoom(c.ctx, n), err)
+}
+
 func (l *Line) roundTrip(ctx context.Context, r request) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, r.method, r.url, bytes.NewReader(r.body))
 	if err == nil {
@@ -147,7 +159,7 @@ func (l *Line) roundTrip(ctx context.Context, r request) (*http.Response, error)
 		"Authorization":        {"Bearer " + r.secret.Reveal()},
 		"Accept":               {"application/vnd.github+json"},
 		"User-Agent":           {l.client.userAgent},
-		"X-Github-Api-Version": {apiVersion},
+		"X-Github-Api-Version": {l.client.APIVersion},
 	}
 	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")

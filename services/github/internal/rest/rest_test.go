@@ -31,15 +31,20 @@ func exampleClient() *Client { return &Client{base: &url.URL{Scheme: "https", Ho
 func TestNextPageIsOnTheOriginOrAnError(t *testing.T) {
 	for header, want := range map[string]string{
 		``: "last",
-		`<https://git.example/a?page=1>; rel="prev"`:                                         "last",
-		`<https://git.example/a?p=1>; rel="prev", <https://git.example/b?p=3,4>; rel="next"`: "https://git.example/b?p=3,4",
-		`<https://GIT.example:443/repositories/1>;rel=next`:                                  "https://GIT.example:443/repositories/1",
-		`<https://other.example/a>; rel="next"`:                                              "UPSTREAM_REDIRECT",
-		`<https://git.example:8443/a>; rel="next"`:                                           "UPSTREAM_REDIRECT",
-		`<http://git.example:443/a>; rel="next"`:                                             "UPSTREAM_REDIRECT",
-		`<https://git.example@other.example/a>; rel="next"`:                                  "UPSTREAM_REDIRECT",
-		`<https://git.example/a>; rel="prev", https://git.example/b; rel="next"`:             "UPSTREAM_MALFORMED",
-		`<https://git.example/a>; rel="last next"`:                                           "UPSTREAM_MALFORMED",
+		`<https://git.example/a?page=1>; rel="prev"`:                                                                     "last",
+		`<https://git.example/a?p=1>; rel="prev", <https://git.example/b?p=3,4>; rel="next"`:                             "https://git.example/b?p=3,4",
+		`<https://GIT.example:443/repositories/1>;rel=next`:                                                              "https://GIT.example:443/repositories/1",
+		`<https://other.example/a>; rel="next"`:                                                                          "UPSTREAM_REDIRECT",
+		`<https://git.example:8443/a>; rel="next"`:                                                                       "UPSTREAM_REDIRECT",
+		`<http://git.example:443/a>; rel="next"`:                                                                         "UPSTREAM_REDIRECT",
+		`<https://git.example@other.example/a>; rel="next"`:                                                              "UPSTREAM_REDIRECT",
+		`<https://git.example/a>; rel="prev", https://git.example/b; rel="next"`:                                         "UPSTREAM_MALFORMED",
+		`<https://git.example/a>; rel="last next"`:                                                                       "https://git.example/a",
+		`<https://docs.example/x>; rel="deprecation"; type="text/html"`:                                                  "last",
+		`<https://docs.example/x>; rel="alternate successor-version"; type=text/html, <https://git.example/b>; REL=Next`: "https://git.example/b",
+		`<https://git.example/a>; title="x, <y>; rel=\"next\""; rel="prev"; rel="next"`:                                  "last",
+		`<https://git.example/a>; results="true"; crossorigin; rel="next"; cursor="0:1",`:                                "https://git.example/a",
+		`<https://git.example/a>; rel="next`:                                                                             "UPSTREAM_MALFORMED",
 	} {
 		got := "last"
 		if next, err := exampleClient().nextPage(http.Header{"Link": {header}}, 0); err != nil {
