@@ -50,7 +50,7 @@ func TestADocumentThatBreaksARuleIsRejectedUnderBothProfiles(t *testing.T) {
 		"a key is not text":               v31 + "x: {{a}: b}",
 		"only mappings can be merged":     v31 + "x: {<<: [1]}",
 		"once its aliases are expanded":   "a: &a " + strings.Repeat("a", 1<<20) + "\nb: [" + strings.Repeat("*a,", 70) + "]",
-		"2000000 keys and values":         "a: [" + strings.Repeat("1,", 2_000_001),
+		"2500000 keys and values":         "a: [" + strings.Repeat("1,", 2_000_001),
 		"larger than 32 MiB":              strings.Repeat(" ", openapi.MaxDocumentBytes+1),
 		"more than 10000 operations":      v31 + "paths:\n" + repeat(10_001, " /p<i>: {get: {operationId: o<i>}}\n"),
 		"manifest would be larger than 3": v31 + "x: {get: {description: " + strings.Repeat("a", 1<<20) + "}}\npaths:\n" + repeat(40, " /p<i>: {$ref: '#/x'}\n"),

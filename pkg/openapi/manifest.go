@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/lumen/lumen/internal/call/binding"
 	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/pkg/digest"
 	"github.com/lumen/lumen/pkg/openapi/internal/manifest"
@@ -136,6 +137,24 @@ func (m *Manifest) Definition(operationID string) (*Definition, error) {
 		return nil, err
 	}
 	return &Definition{Operation: operation(*op.Operation), Description: op.Description, InputSchema: m.inputSchema(op.Operation), Binding: binding}, nil
+}
+
+// Parameter is an argument that goes in a request's path, query, headers or form.
+type Parameter struct {
+	// Bucket is the member of the arguments that holds it.
+	Bucket string
+	Name   string
+}
+
+// Parameters lists an operation's parameters, or none if there is no such operation.
+func (m *Manifest) Parameters(operationID string) []Parameter {
+	op, ok := m.operations[operationID]
+	if !ok {
+		return nil
+	}
+	return convert(slices.Concat(op.Binding.Parameters, op.Binding.Fields), func(p binding.Parameter) Parameter {
+		return Parameter{p.Bucket, p.Name}
+	})
 }
 
 func (m *Manifest) find(operationID string) (callable, error) {

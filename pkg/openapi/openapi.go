@@ -52,6 +52,10 @@ func Ingest(text []byte, options Options) (*Manifest, error) {
 	return options.ingest(document.Read(text))
 }
 
+// IngestMemory estimates the bytes that Ingest holds at its peak for a document.
+// The estimates of a document's pieces add up, so it can be counted as it arrives.
+func IngestMemory(piece []byte) int64 { return document.Memory(piece) }
+
 // IngestValue reads a document that is already parsed, and keeps no part of it.
 // Decode with json.Decoder.UseNumber, or integers past 2^53 lose digits.
 func IngestValue(value any, options Options) (*Manifest, error) {

@@ -178,7 +178,7 @@ func TestEachAnswerEndsInItsStateAfterOneRequest(t *testing.T) {
 				t.Fatalf("the server has received %d requests for %d calls, and the other origin %d", len(got), i+1, len(other.Requests()))
 			}
 			for name := range maps.Keys(got[i].Header) {
-				if !slices.Contains([]string{"User-Agent", "Accept-Encoding", "Content-Type", "Content-Length"}, name) {
+				if !slices.Contains([]string{"User-Agent", "Accept", "Accept-Encoding", "Content-Type", "Content-Length"}, name) {
 					t.Errorf("the request has the header %s", name)
 				}
 			}

@@ -7,6 +7,8 @@ import (
 	"net"
 	"sync"
 
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/call/guard"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -47,7 +49,12 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, b.err
 	}
 	n, err := b.source.Read(p)
-	switch over := b.count(n); {
+	over := b.count(n)
+	// While there is no room, nothing more is read, and TCP slows the server.
+	if over == nil && dispatch.TakeRoom(b.ctx, n) != nil {
+		over = guard.Interrupted(b.ctx, "waiting for memory to hold the answer of "+b.conn.pool.origin.Host())
+	}
+	switch {
 	case over != nil:
 		n = 0
 		b.finish(over)

@@ -34,7 +34,7 @@ func DefaultLimits() Limits {
 	return Limits{
 		Calls:       inflight.Limits{PerHost: 512, PerWorkspace: 512, PerPair: 256},
 		HeaderBytes: 64 << 10, ResponseBytes: 16 << 20, HostBytes: 256 << 20,
-		Connect: 10 * time.Second, Idle: time.Hour, Pin: 5 * time.Minute,
+		Connect: 10 * time.Second, Pin: 5 * time.Minute,
 	}
 }
 

@@ -4,14 +4,12 @@ package openapiproto
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lumen/lumen/internal/call/address"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
-	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/pkg/openapi"
 )
@@ -31,12 +29,24 @@ func Fault(err error) error {
 	return fault.Invalid("%v", err)
 }
 
-// Reachable returns the operations whose server egress could ever call.
-func Reachable(m *openapi.Manifest) []openapi.Operation {
-	return slices.DeleteFunc(m.Operations(), func(op openapi.Operation) bool {
-		_, err := address.CheckURL(op.Server)
-		return err != nil
-	})
+// Servers says which servers' operations become tools.
+type Servers struct {
+	// Private keeps those at private hosts too, which only a connection can reach.
+	Private bool
+}
+
+func (s Servers) check(server string) (err error) {
+	if s.Private {
+		_, err = address.CheckPrivateURL(server)
+	} else {
+		_, err = address.CheckURL(server)
+	}
+	return err
+}
+
+// Reachable returns the operations that become tools.
+func Reachable(m *openapi.Manifest, servers Servers) []openapi.Operation {
+	return slices.DeleteFunc(m.Operations(), func(op openapi.Operation) bool { return servers.check(op.Server) != nil })
 }
 
 // Definition returns an operation as a tool.
@@ -49,40 +59,4 @@ func Definition(m *openapi.Manifest, operationID string) (*tool.Definition, erro
 		Kind: tool.OpenAPI, Endpoint: d.Server, Name: d.ID, Title: d.Summary, Description: d.Description,
 		InputSchema: d.InputSchema, Binding: d.Binding, NeedsCredential: d.NeedsCredential,
 	}, nil
-}
-
-// Findings lists what cannot be called and why, then how the rest differs from
-// the document.
-func Findings(m *openapi.Manifest) []*catalogv1.Finding {
-	var findings []*catalogv1.Finding
-	judged := map[string]bool{"": true}
-	credentialed, operations := 0, m.Operations()
-	for _, op := range operations {
-		if op.NeedsCredential {
-			credentialed++
-		}
-		if judged[op.Server] {
-			continue
-		}
-		judged[op.Server] = true
-		if _, err := address.CheckURL(op.Server); err != nil {
-			findings = append(findings, &catalogv1.Finding{
-				Code: "server-refused", Path: op.Server, Reason: err.Error() + ", so its operations are not tools",
-				Cure: "name a public HTTPS server with --server-url",
-			})
-		}
-	}
-	if credentialed > 0 {
-		findings = append(findings, &catalogv1.Finding{
-			Code: "needs-credential", Path: fmt.Sprintf("%d of %d operations", credentialed, len(operations)),
-			Reason: "the document requires a credential, and Lumen sends none", Cure: "these can be reviewed but not enabled",
-		})
-	}
-	for _, s := range m.Skipped() {
-		findings = append(findings, &catalogv1.Finding{Code: "operation-skipped", Path: fmt.Sprintf("%.32s %.400s", s.Method, s.Path), Reason: s.Reason})
-	}
-	for _, f := range m.Findings() {
-		findings = append(findings, &catalogv1.Finding{Code: f.Code, Path: f.Place, Reason: f.Message})
-	}
-	return findings
 }

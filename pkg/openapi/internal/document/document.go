@@ -1,13 +1,15 @@
 // Package document reads JSON, YAML or a Go value into one tree, so that the
 // form a document came in makes no difference to what is made of it.
 //
-// A tree holds nil, bool, json.Number, string, []any and map[string]any.
+// A tree holds nil, bool, json.Number, string, []any and map[string]any. It must
+// not be changed, since a YAML alias shares its anchor's value.
 package document
 
 import (
 	"bytes"
 	"fmt"
 
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -36,11 +38,18 @@ func Read(text []byte) (any, error) {
 }
 
 // meter holds a tree within the limits while it is built.
-type meter struct{ nodes, bytes int }
+type meter struct {
+	nodes, bytes, deepest int
+	// anchored holds each YAML collection that an alias can name; nil while it is being read.
+	anchored map[*yaml.Node]*anchored
+}
 
 func (m *meter) count(text string, depth int) error {
-	m.nodes++
-	m.bytes += len(text)
+	return m.add(1, len(text), depth)
+}
+
+func (m *meter) add(nodes, bytes, depth int) error {
+	m.nodes, m.bytes, m.deepest = m.nodes+nodes, m.bytes+bytes, max(m.deepest, depth)
 	switch {
 	case depth > maxDepth:
 		return fmt.Errorf("it is nested more than %d deep", maxDepth)

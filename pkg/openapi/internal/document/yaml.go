@@ -15,20 +15,15 @@ import (
 )
 
 func readYAML(text []byte) (any, error) {
-	// The parser builds all its nodes before any can be counted, and each takes
-	// one of these marks to write.
-	marks := 0
-	for _, mark := range []string{",", ":", "[", "{", "?", "- ", "-\t", "-\n", "-\r"} {
-		marks += bytes.Count(text, []byte(mark))
-	}
-	if marks > maxNodes {
-		return nil, errTooManyNodes()
+	if marks(text) > maxYAMLMarks {
+		return nil, fmt.Errorf("as YAML it may hold more than %d keys and values; "+
+			"convert it to JSON, which takes less memory, split it, or remove its examples", maxYAMLMarks)
 	}
 	loader, err := yaml.NewLoader(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
-	var m meter
+	m := meter{anchored: map[*yaml.Node]*anchored{}}
 	var found any
 	for {
 		var root yaml.Node
@@ -72,6 +67,36 @@ func (m *meter) yaml(n *yaml.Node, depth int) (any, error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
+	if n.Anchor != "" && n.Kind != yaml.ScalarNode {
+		return m.shared(n, depth)
+	}
+	return m.yamlValue(n, depth)
+}
+
+// anchored is a collection's value, and what it counts for wherever it is used.
+type anchored struct {
+	value                any
+	nodes, bytes, height int
+}
+
+// shared reads an anchored collection once. Each alias counts in full, and takes no memory.
+func (m *meter) shared(n *yaml.Node, depth int) (any, error) {
+	switch a, seen := m.anchored[n]; {
+	case a != nil:
+		return a.value, m.add(a.nodes, a.bytes, depth+a.height)
+	case seen: // it holds itself
+		return nil, m.add(0, 0, maxDepth+1)
+	}
+	before := *m
+	m.anchored[n], m.deepest = nil, depth
+	value, err := m.yamlValue(n, depth)
+	m.anchored[n] = &anchored{value, m.nodes - before.nodes, m.bytes - before.bytes, m.deepest - depth}
+	m.deepest = max(m.deepest, before.deepest)
+	return value, err
+}
+
+// yamlValue lets go of each node that it has read, so that the two trees are never whole together.
+func (m *meter) yamlValue(n *yaml.Node, depth int) (any, error) {
 	if err := m.count(n.Value, depth); err != nil {
 		return nil, err
 	}
@@ -87,6 +112,7 @@ func (m *meter) yaml(n *yaml.Node, depth int) (any, error) {
 			if items[i], err = m.yaml(item, depth+1); err != nil {
 				return nil, err
 			}
+			n.Content[i] = nil
 		}
 		return items, nil
 	}
@@ -115,6 +141,7 @@ func (m *meter) yamlMapping(n *yaml.Node, depth int) (map[string]any, error) {
 		if _, repeated := members[key.Value]; repeated {
 			return nil, errDuplicate(n.Content[i].Line, key.Value)
 		}
+		n.Content[i], n.Content[i+1] = nil, nil
 		if key.Value != "<<" || key.Style != 0 {
 			members[key.Value] = value
 		} else if list, ok := value.([]any); ok {

@@ -113,14 +113,20 @@ func (r *reader) readHead() error {
 	r.out.Description = info.get("description").text()
 	r.out.License = cmp.Or(info.get("license").get("identifier").text(), info.get("license").get("name").text())
 	switch {
-	case strings.TrimSpace(r.out.Title) == "":
+	case !hasText(info, "title"):
 		return errors.New("info.title is missing; add it")
-	case strings.TrimSpace(r.out.Version) == "":
+	case !hasText(info, "version"):
 		return errors.New("info.version is missing; add it")
 	case r.root.get("paths").object() == nil:
 		return errors.New("paths is missing or is not an object; add the operations there")
 	}
 	return nil
+}
+
+// hasText allows empty text, which generators write when they were given none.
+func hasText(n *node, key string) bool {
+	_, present := n.object()[key]
+	return present && n.get(key).object() == nil && !n.get(key).isList()
 }
 
 // readPath reads one path's operations. Its error rejects the document.

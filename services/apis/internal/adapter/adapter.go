@@ -57,7 +57,7 @@ func (a *Adapter) Narrow(call *dispatch.Call, frozen *schema.Schema) (*schema.Sc
 			if narrowed, err = schema.Compile(text); err != nil {
 				return nil, err
 			}
-			weight += 40 * int64(len(text))
+			weight += int64(narrowed.Weight())
 		}
 		a.narrowed.Add(key, narrowed, weight)
 	}

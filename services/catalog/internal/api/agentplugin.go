@@ -53,7 +53,7 @@ func (h *Handler) importPlugin(ctx context.Context, stream *pluginStream) (*cata
 	if err := upload.receive(stream); err != nil {
 		return nil, err
 	}
-	if err := job.awaitTurn(ctx); err != nil {
+	if err := job.awaitTurn(ctx, upload.memory()); err != nil {
 		return nil, err
 	}
 	version, err := upload.judge()
@@ -106,6 +106,13 @@ func (u *pluginUpload) receive(stream *pluginStream) (err error) {
 		}
 	}
 	return cmp.Or(err, stream.Err())
+}
+
+// memory estimates what judging and storing the upload hold at once: the archive's
+// directory and a few inflated files, and the report with its schemas.
+func (u *pluginUpload) memory() int64 {
+	const archiveCopies, mostOfArchive, reportCopies = 4, 32 << 20, 12
+	return archiveCopies*min(u.archive.size, mostOfArchive) + reportCopies*u.report.size
 }
 
 func (u *pluginUpload) judge() (*agentplugin.Version, error) {

@@ -3,15 +3,49 @@ package api
 import (
 	"context"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/lumen/lumen/internal/platform/access"
-	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/review/pluginproto"
 	"github.com/lumen/lumen/pkg/agentplugin"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/catalog/internal/store"
 )
+
+// uploads counts the imports in progress.
+type uploads struct {
+	limit int
+
+	mu          sync.Mutex
+	all         int
+	byWorkspace map[string]int
+}
+
+// enter lets the imports for one workspace have half of the places. Those for every workspace may have all.
+func (u *uploads) enter(workspace string) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch {
+	case u.all >= u.limit:
+		return budget.Busy(time.Second, "the catalog has as many imports in progress as its --max-uploads allows")
+	case workspace != "" && 2*u.byWorkspace[workspace] >= u.limit:
+		return budget.Busy(time.Second, "imports for %s hold half of the catalog's --max-uploads", workspace)
+	}
+	u.all++
+	u.byWorkspace[workspace]++
+	return nil
+}
+
+func (u *uploads) leave(workspace string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.all--
+	if u.byWorkspace[workspace]--; u.byWorkspace[workspace] == 0 {
+		delete(u.byWorkspace, workspace)
+	}
+}
 
 // importJob is one import of any kind, from its header to its receipt.
 type importJob struct {
@@ -30,8 +64,13 @@ func (h *Handler) startImport(ctx context.Context, source *catalogv1.Source) (*i
 	if _, err := caller.Scope(source.GetWorkspace()); err != nil {
 		return nil, err
 	}
-	if !h.uploads.TryAcquire(1) {
-		return nil, fault.New(corev1.Reason_REASON_BUSY, "the catalog has as many imports in progress as its --max-uploads allows; try again shortly")
+	if workspace := source.GetWorkspace(); workspace != "" {
+		if err := budget.Of(ctx).MoveTo(workspace); err != nil {
+			return nil, err
+		}
+	}
+	if err := h.uploads.enter(source.GetWorkspace()); err != nil {
+		return nil, err
 	}
 	return &importJob{h: h, by: store.Import{By: caller.ID, Workspace: source.GetWorkspace()}}, nil
 }
@@ -40,8 +79,11 @@ func sourceOf(source *catalogv1.Source) agentplugin.Source {
 	return agentplugin.Source{Name: source.GetName(), Revision: source.GetRevision()}
 }
 
-// awaitTurn waits, once the upload is in, for a turn to parse it.
-func (j *importJob) awaitTurn(ctx context.Context) error {
+// awaitTurn takes the memory that parsing the upload will need, or refuses it as BUSY, and waits for a turn.
+func (j *importJob) awaitTurn(ctx context.Context, memory int64) error {
+	if err := budget.Of(ctx).Charge(memory); err != nil {
+		return err
+	}
 	err := j.h.working.Acquire(ctx, 1)
 	j.working = err == nil
 	return err
@@ -51,7 +93,7 @@ func (j *importJob) release() {
 	if j.working {
 		j.h.working.Release(1)
 	}
-	j.h.uploads.Release(1)
+	j.h.uploads.leave(j.by.Workspace)
 }
 
 // record fills in the summary's counts and hosts, and stores the version.

@@ -3,20 +3,15 @@ package api
 import (
 	"cmp"
 	"context"
-	"strings"
-	"sync"
 
 	"connectrpc.com/connect"
 
-	"github.com/lumen/lumen/internal/call/address"
-	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/review/openapiproto"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/pkg/openapi"
-	"github.com/lumen/lumen/services/catalog/internal/store"
 )
 
 type openAPIStream = connect.ClientStream[catalogv1.ImportOpenAPIRequest]
@@ -48,7 +43,7 @@ func (h *Handler) ImportOpenAPI(ctx context.Context, stream *openAPIStream) (*ca
 	if err != nil {
 		return nil, openapiproto.Fault(err)
 	}
-	draft, err := openAPIDraft(header.GetSource(), stated, m)
+	draft, err := openAPIDraft(header, stated, m)
 	if err != nil {
 		return nil, err
 	}
@@ -67,61 +62,20 @@ func receiveDocument(ctx context.Context, stream *openAPIStream, job *importJob)
 		return nil, err
 	}
 	defer upload.close()
+	var memory int64
 	for err == nil && stream.Receive() {
 		part, ok := stream.Msg().GetPart().(*catalogv1.ImportOpenAPIRequest_DocumentChunk)
 		if !ok {
 			return nil, fault.Invalid("a message after the header is not a chunk; send the header once, then document_chunk")
 		}
+		memory += openapi.IngestMemory(part.DocumentChunk)
 		err = upload.add(part.DocumentChunk)
 	}
 	if err := cmp.Or(err, stream.Err()); err != nil {
 		return nil, err
 	}
-	if err := job.awaitTurn(ctx); err != nil {
+	if err := job.awaitTurn(ctx, memory); err != nil {
 		return nil, err
 	}
 	return upload.bytes()
-}
-
-// openAPIState keeps the manifest that was read last, since a document's tools
-// tend to be enabled together. Its lock also keeps one decoding at a time.
-type openAPIState struct {
-	mu       sync.Mutex
-	blob     digest.Digest
-	manifest *openapi.Manifest
-}
-
-func newOpenAPIState() openAPIState { return openAPIState{} }
-
-func (h *Handler) openAPIManifest(ctx context.Context, v store.Visible) (*openapi.Manifest, error) {
-	last := &h.openAPI
-	last.mu.Lock()
-	defer last.mu.Unlock()
-	if last.manifest != nil && last.blob == v.Manifest {
-		return last.manifest, nil
-	}
-	encoded, err := h.store.Manifest(ctx, v)
-	if err != nil {
-		return nil, err
-	}
-	last.blob = v.Manifest
-	last.manifest, err = openapi.Decode(encoded)
-	return last.manifest, err
-}
-
-// openAPITool builds a tool's definition from the version's manifest.
-func (h *Handler) openAPITool(ctx context.Context, v store.Visible, toolID string) (*tool.Definition, error) {
-	m, err := h.openAPIManifest(ctx, v)
-	if err != nil {
-		return nil, err
-	}
-	id, ours := strings.CutPrefix(toolID, tool.OpenAPIID(v.Extension, ""))
-	definition, err := openapiproto.Definition(m, id)
-	if err == nil {
-		_, err = address.CheckURL(definition.Endpoint)
-	}
-	if !ours || err != nil {
-		return nil, fault.NotFound("the version has no tool %.200q; lumen catalog show lists them", toolID)
-	}
-	return definition, nil
 }

@@ -18,7 +18,8 @@ import (
 
 // openAPIDraft makes a version of a manifest. It keeps the manifest once, and
 // of each tool only the digest of its definition.
-func openAPIDraft(source *catalogv1.Source, document digest.Digest, m *openapi.Manifest) (store.Draft, error) {
+func openAPIDraft(header *catalogv1.OpenAPIHeader, document digest.Digest, m *openapi.Manifest) (store.Draft, error) {
+	source, kept := header.GetSource(), openapiproto.Servers{Private: header.GetPrivateServers()}
 	if all := m.Operations(); len(all) > 0 && !slices.ContainsFunc(all, func(op openapi.Operation) bool { return op.Server != "" }) {
 		return store.Draft{}, fault.New(corev1.Reason_REASON_DOCUMENT_REJECTED, "the document is rejected: it names no absolute server; give one with --server-url")
 	}
@@ -32,10 +33,10 @@ func openAPIDraft(source *catalogv1.Source, document digest.Digest, m *openapi.M
 			Name: fmt.Sprintf("%.200s", info.Title), Version: fmt.Sprintf("%.200s", info.Version),
 			Description: fmt.Sprintf("%.2000s", info.Description), License: fmt.Sprintf("%.200s", info.License),
 		},
-		Findings: openapiproto.Findings(m),
+		Findings: openapiproto.Findings(m, kept),
 	}
 	servers, definitions := map[string]string{}, map[string]string{}
-	for _, op := range openapiproto.Reachable(m) {
+	for _, op := range openapiproto.Reachable(m, kept) {
 		definition, err := openapiproto.Definition(m, op.ID)
 		if err != nil {
 			return store.Draft{}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/paging"
+	"github.com/lumen/lumen/internal/review/openapiproto"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -60,6 +61,13 @@ func (h *Handler) GetVersion(ctx context.Context, req *catalogv1.GetVersionReque
 	version, err := h.store.Version(ctx, visible)
 	if err != nil {
 		return nil, err
+	}
+	if visible.Layout == "openapi" && !access.CallerOf(ctx).Role.IsService() {
+		m, err := h.manifests.of(ctx, visible)
+		if err != nil {
+			return nil, err
+		}
+		version.Findings = openapiproto.Advise(version.GetFindings(), m)
 	}
 	return &catalogv1.GetVersionResponse{Version: version}, nil
 }

@@ -20,3 +20,19 @@ func TestAnUploadPastItsLimitTakesNoMoreDisk(t *testing.T) {
 		t.Errorf("got %v, with %d bytes on disk", err, info.Size())
 	}
 }
+
+func TestOneWorkspaceGetsHalfOfTheUploads(t *testing.T) {
+	u := &uploads{limit: 4, byWorkspace: map[string]int{}}
+	for i, c := range []struct {
+		workspace string
+		let       bool
+	}{{"alpha", true}, {"alpha", true}, {"alpha", false}, {"beta", true}, {"", true}, {"gamma", false}} {
+		if err := u.enter(c.workspace); (err == nil) != c.let {
+			t.Errorf("upload %d, for %q: got %v", i, c.workspace, err)
+		}
+	}
+	u.leave("alpha")
+	if err := u.enter("alpha"); err != nil {
+		t.Error(err)
+	}
+}

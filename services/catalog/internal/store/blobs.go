@@ -37,6 +37,12 @@ func (s *Store) Manifest(ctx context.Context, v Visible) ([]byte, error) {
 	return content, database.Fault(err)
 }
 
+// ManifestSize returns the length of what Manifest returns, without reading it.
+func (s *Store) ManifestSize(ctx context.Context, v Visible) (size int64, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT octet_length(content) FROM blobs WHERE digest = $1`, v.Manifest.String()).Scan(&size)
+	return size, database.Fault(err)
+}
+
 // ReadFiles passes each wanted file to send, in order, or none if one of them is
 // not the version's. It holds no connection while send runs.
 func (s *Store) ReadFiles(ctx context.Context, v Visible, wanted []digest.Digest, send func(digest.Digest, []byte) error) error {

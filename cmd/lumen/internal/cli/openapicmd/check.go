@@ -88,7 +88,8 @@ func judge(in *inputs, operation, arguments string) (*report, error) {
 	info := m.Info()
 	v := &report{
 		Digest: m.Digest().String(), DocumentDigest: digest.Bytes(text).String(), Title: info.Title, Version: info.Version, Profile: info.Profile,
-		Operations: m.Operations(), Skipped: m.Skipped(), Findings: openapiproto.Findings(m),
+		Operations: m.Operations(), Skipped: m.Skipped(),
+		Findings: openapiproto.Advise(openapiproto.Findings(m, in.servers), m),
 	}
 	if operation != "" {
 		r, err := m.Request(operation, []byte(arguments))

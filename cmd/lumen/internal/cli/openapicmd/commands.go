@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/review/openapiproto"
 	"github.com/lumen/lumen/pkg/openapi"
 )
 
@@ -17,12 +18,16 @@ func Commands(a *app.App) []*cobra.Command {
 }
 
 // inputs are the flags that say which document is read, and how.
-type inputs struct{ document, profile, serverURL string }
+type inputs struct {
+	document, profile, serverURL string
+	servers                      openapiproto.Servers
+}
 
 func (in *inputs) bind(fs *pflag.FlagSet) {
 	fs.StringVar(&in.document, "document", "", "the OpenAPI 2.0 or 3.x `file`, in JSON or YAML")
 	fs.StringVar(&in.profile, "profile", string(openapi.Bounded), "bounded rejects what it does not support; extended reads more, and skips the rest")
 	fs.StringVar(&in.serverURL, "server-url", "", "the API's base `URL`, in place of the document's")
+	fs.BoolVar(&in.servers.Private, "private-servers", false, "keep the operations at private hosts, for a connection with networks")
 }
 
 func (in *inputs) read() ([]byte, error) {
@@ -42,6 +47,9 @@ func (in *inputs) args() (args []string) {
 	}
 	if in.serverURL != "" {
 		args = append(args, "--server-url", in.serverURL)
+	}
+	if in.servers.Private {
+		args = append(args, "--private-servers")
 	}
 	return args
 }

@@ -11,12 +11,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
+	"github.com/lumen/lumen/internal/platform/backoff"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 func importCommand(a *app.App) *cobra.Command {
@@ -46,7 +50,8 @@ inputs again changes nothing.`,
 				return err
 			}
 			header.Profile, header.ServerUrl, header.Source.Workspace = in.profile, in.serverURL, a.Scope()
-			response, err := upload(cmd.Context(), a, header, text)
+			header.PrivateServers = in.servers.Private
+			response, err := uploadInTurn(cmd.Context(), a, header, text)
 			if err != nil {
 				return err
 			}
@@ -58,6 +63,28 @@ inputs again changes nothing.`,
 	cmd.Flags().StringVar(&header.Source.Name, "source-name", "", "the extension's `name` in Lumen")
 	cmd.Flags().StringVar(&header.Source.Revision, "source-revision", "", "the `commit` or tag that was reviewed")
 	return cmd
+}
+
+// busyPatience is how long an import waits for the catalog to have room.
+const busyPatience = 2 * time.Minute
+
+func uploadInTurn(
+	ctx context.Context, a *app.App, header *catalogv1.OpenAPIHeader, text []byte,
+) (*catalogv1.ImportOpenAPIResponse, error) {
+	for giveUp := time.Now().Add(busyPatience); ; {
+		response, err := upload(ctx, a, header, text)
+		if fault.ReasonOf(err) != corev1.Reason_REASON_BUSY || time.Now().After(giveUp) {
+			return response, err
+		}
+		wait, unstated := time.ParseDuration(fault.From(err).Metadata[fault.RetryAfter])
+		if unstated != nil {
+			return nil, err
+		}
+		a.Warnf("The catalog is busy; trying again in %s.", wait)
+		if !backoff.Sleep(ctx, wait) {
+			return nil, err
+		}
+	}
 }
 
 func upload(ctx context.Context, a *app.App, header *catalogv1.OpenAPIHeader, text []byte) (*catalogv1.ImportOpenAPIResponse, error) {
