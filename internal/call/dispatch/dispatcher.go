@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 
 	"github.com/lumen/lumen/internal/call/tool"
-	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/serve"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -39,7 +39,7 @@ type Dispatcher struct {
 	background sync.WaitGroup
 }
 
-// New returns a Dispatcher that allows each Send sendTimeout.
+// New returns a Dispatcher that allows each Send sendTimeout, unless its tool has a timeout of its own.
 func New(srv *serve.Server, policy *grpc.ClientConn, adapter Adapter, sendTimeout time.Duration) *Dispatcher {
 	client := policyv1.NewDispatchServiceClient(policy)
 	d := &Dispatcher{
@@ -47,7 +47,7 @@ func New(srv *serve.Server, policy *grpc.ClientConn, adapter Adapter, sendTimeou
 		metrics: newMetrics(srv.Metrics), log: srv.Log, tracer: srv.Tracer, replicaID: rand.Text()[:12],
 	}
 	d.life, d.end = context.WithCancel(context.Background())
-	d.link = &link{life: d.life, client: client, running: &d.background}
+	d.link = &link{life: d.life, client: client, running: &d.background, windows: map[string]*semaphore.Weighted{}}
 	d.background.Go(func() { d.watch.follow(d.life, client, d.replicaID) })
 	return d
 }
@@ -65,72 +65,55 @@ func (d *Dispatcher) Call(ctx context.Context, in *corev1.ToolCall) (op *corev1.
 	d.metrics.inFlight.Inc()
 	defer func() { d.metrics.done(op, err) }()
 
-	worker := access.CallerOf(ctx)
-	if _, err := worker.Workspace(in.GetWorkspace()); err != nil {
-		return nil, err
+	p, op, err := d.prepare(ctx, in)
+	if p == nil {
+		return op, err
 	}
-	if err := tool.CheckKey(in.GetIdempotencyKey()); err != nil {
-		return nil, err
-	}
-	origin := &policyv1.CallOrigin{Worker: worker.ID, Workspace: in.GetWorkspace(), Capability: in.GetCapability(), ToolId: in.GetToolId()}
-	call, frozen, err := d.frozen.resolve(ctx, origin)
+	defer p.Close()
+	withRoom, err := p.answers.reserveRoom(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request, err := d.prepare(call, frozen, in.GetArgumentsJson())
-	if err != nil {
-		return d.refuse(ctx, origin, in.GetIdempotencyKey(), call, err)
-	}
-	defer request.Close()
-
-	admit := &policyv1.Admit{Origin: origin, ArgumentsJson: string(call.Arguments), IdempotencyKey: in.GetIdempotencyKey()}
-	if !request.Warm() {
-		checked, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: admit}}, admitPatience)
-		if op := checked.GetOperation(); err != nil || op.GetState() != corev1.OperationState_OPERATION_STATE_APPROVED {
-			return op, err
-		}
-		if err := d.connect(ctx, request, checked.GetOperation().GetId()); err != nil {
-			return d.connectFailed(ctx, origin, checked.GetOperation().GetId(), err)
-		}
-	}
-	return d.dispatch(ctx, request, admit)
-}
-
-func (d *Dispatcher) prepare(call *Call, frozen *frozenTool, text string) (request Request, err error) {
-	if call.Arguments, err = tool.ParseArguments(text); err != nil {
-		return nil, err
-	}
-	judge := frozen.schema
-	if narrower, ok := d.adapter.(Narrower); ok {
-		if judge, err = narrower.Narrow(call, judge); err != nil {
-			return nil, err
-		}
-	}
-	if err := judge.Validate([]byte(call.Arguments)); err != nil {
-		return nil, fault.New(corev1.Reason_REASON_INVALID_ARGUMENTS, "the arguments do not meet the schema of %s: %v", call.ToolID, err)
-	}
-	return d.adapter.Prepare(call)
-}
-
-// refuse answers a call that cannot be prepared. The adapter's rules may have
-// changed since its key was last used, so only policy knows that nothing was sent.
-func (d *Dispatcher) refuse(ctx context.Context, origin *policyv1.CallOrigin, key string, call *Call, why error) (*corev1.Operation, error) {
-	req := &policyv1.ReportRefusalRequest{Origin: origin, Reason: fault.ReasonOf(why), IdempotencyKey: key}
-	if call.Arguments != "" {
-		sum, err := call.Arguments.Digest(call.ToolID)
+	if !p.Warm() {
+		checked, err := d.link.admit(ctx, p.check())
 		if err != nil {
 			return nil, err
 		}
-		req.ArgumentsDigest = sum.String()
+		if op = checked.GetOperation(); !approved(op) {
+			return d.withResult(withRoom, p, checked)
+		}
+		// A session's call may have joined an operation with another key.
+		p.key = op.GetIdempotencyKey()
+		if err := d.connect(ctx, p.Request, op.GetId()); err != nil {
+			return d.connectFailed(ctx, p.origin, op.GetId(), err)
+		}
 	}
-	op, err := d.report(ctx, req)
-	switch {
-	case err != nil:
+	return d.dispatch(withRoom, p)
+}
+
+func approved(op *corev1.Operation) bool {
+	return op.GetState() == corev1.OperationState_OPERATION_STATE_APPROVED
+}
+
+// withResult returns an answer's operation. A large stored result is read apart, once there is room for it.
+func (d *Dispatcher) withResult(ctx context.Context, p *prepared, r reply) (*corev1.Operation, error) {
+	bytes := int(r.GetResultBytes())
+	if bytes == 0 {
+		return r.GetOperation(), nil
+	}
+	p.answers.sawAnswer(bytes)
+	if err := TakeRoom(ctx, bytes); err != nil {
 		return nil, fault.From(err)
-	case op == nil:
-		return nil, why
 	}
-	return op, nil
+	res, err := d.policy.ReadResult(ctx, &policyv1.ReadResultRequest{Origin: p.origin, OperationId: r.GetOperation().GetId()})
+	switch {
+	case err == nil:
+		return res.GetOperation(), nil
+	case fault.ReasonOf(err) == corev1.Reason_REASON_BUSY:
+		return nil, fault.From(err)
+	}
+	// The call was sent, so no refusal may say otherwise.
+	return nil, unavailable(err)
 }
 
 func (d *Dispatcher) connect(ctx context.Context, request Request, operationID string) error {
@@ -145,14 +128,15 @@ func (d *Dispatcher) connect(ctx context.Context, request Request, operationID s
 // no longer approved: it was refused for good, or stopped meanwhile.
 func (d *Dispatcher) connectFailed(ctx context.Context, origin *policyv1.CallOrigin, operationID string, cause error) (*corev1.Operation, error) {
 	why := fault.From(cause).With(fault.OperationID, operationID)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || why.Reason == corev1.Reason_REASON_BUSY {
 		return nil, why
 	}
 	_, final := errors.AsType[finalError](cause)
 	op, err := d.report(ctx, &policyv1.ReportRefusalRequest{
-		Origin: origin, OperationId: operationID, Reason: why.Reason, Message: tool.Storable(why.Message, tool.MaxMessageBytes), Final: final,
+		Origin: origin, OperationId: operationID, Reason: why.Reason,
+		Message: tool.Storable(why.Message, tool.MaxMessageBytes), Final: final,
 	})
-	if err != nil || op.GetState() == corev1.OperationState_OPERATION_STATE_APPROVED {
+	if err != nil || approved(op) {
 		return nil, why
 	}
 	return op, nil
@@ -163,7 +147,8 @@ func (d *Dispatcher) report(ctx context.Context, req *policyv1.ReportRefusalRequ
 	defer cancel()
 	res, err := d.policy.ReportRefusal(ctx, req)
 	if err != nil {
-		d.log.WarnContext(ctx, "a refusal could not be recorded", "reason", fault.Name(req.GetReason()), "operation", req.GetOperationId(), "error", err)
+		d.log.WarnContext(ctx, "a refusal could not be recorded",
+			"reason", fault.Name(req.GetReason()), "operation", req.GetOperationId(), "error", err)
 	}
 	return res.GetOperation(), err
 }

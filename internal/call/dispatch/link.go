@@ -2,34 +2,43 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lumen/lumen/internal/call/size"
 	"github.com/lumen/lumen/internal/platform/backoff"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
-	"github.com/lumen/lumen/internal/platform/outbox"
 	"github.com/lumen/lumen/internal/platform/serve"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
 const (
-	// answerTimeout is when a silent replica is left for another.
-	answerTimeout = 4 * time.Second
-	// streamLife spreads an adapter's load over policy's replicas in turn.
-	streamLife = 30 * time.Second
+	// admitPatience and finishPatience are how long a step is repeated while
+	// policy is away. An outcome that is lost leaves a call ambiguous, so it gets more.
+	admitPatience  = 10 * time.Second
+	finishPatience = time.Minute
+	// windowBytes is how much of one workspace's large steps is with policy at once, unless it is one step.
+	windowBytes = 4 << 20
 )
 
-// link carries the steps of all calls over one stream to policy, so that steps
-// which arrive together are sent, and committed, together.
+// link carries the steps of all calls to policy, so that steps which arrive
+// together are sent, and committed, together. Large steps have a stream of their own.
+//
+// A step is sent again only once its stream has ended or policy has refused it,
+// so a policy that is slow is never given the same work twice.
 type link struct {
 	life    context.Context
 	client  policyv1.DispatchServiceClient
 	running *sync.WaitGroup
 
-	mu      sync.Mutex
-	current *stream
+	mu           sync.Mutex
+	small, large *stream
+	// windows is by workspace.
+	windows map[string]*semaphore.Weighted
 }
 
 // reply is what came of asking.
@@ -41,64 +50,86 @@ type reply struct {
 	lost bool
 }
 
-// ask repeats a step until policy answers it or patience runs out.
-func (l *link) ask(ctx context.Context, step *policyv1.Step, patience time.Duration) (r reply, err error) {
+// admit asks for a Check or a Begin. BUSY is its answer, for the caller to act on.
+func (l *link) admit(ctx context.Context, a *policyv1.Admit) (reply, error) {
+	step := &policyv1.Step{Step: &policyv1.Step_Admit{Admit: a}}
+	return l.ask(ctx, step, a.GetOrigin().GetWorkspace(), len(a.GetArgumentsJson()), admitPatience)
+}
+
+// finish reports an outcome. Nobody else can, so it waits out BUSY too.
+func (l *link) finish(ctx context.Context, f *policyv1.Finish) (reply, error) {
+	step := &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}
+	return l.ask(ctx, step, f.GetWorkspace(), len(f.GetResult().GetJson()), finishPatience)
+}
+
+func (l *link) ask(ctx context.Context, step *policyv1.Step, workspace string, bytes int, patience time.Duration) (r reply, err error) {
 	giveUp := time.Now().Add(patience)
 	for pause := (backoff.Backoff{First: 10 * time.Millisecond, Max: time.Second}); ; {
+		// An earlier try may still sit in another stream's outbox, so each has its own envelope.
+		try := &try{
+			step:  &policyv1.Step{Step: step.GetStep(), Traceparent: serve.TraceParent(ctx)},
+			large: bytes > size.SmallStep, answered: make(chan *policyv1.StepAnswer, 1),
+		}
+		if try.large {
+			if try.ended, err = l.enterWindow(ctx, workspace, bytes, giveUp); err != nil {
+				return r, err
+			}
+		}
 		r.asked = time.Now()
-		answer, err := l.try(ctx, step)
-		if err == nil && answer.GetReason() != corev1.Reason_REASON_UNSPECIFIED {
-			err = &fault.Error{Reason: answer.GetReason(), Message: answer.GetMessage()}
-		}
-		if err == nil {
-			r.StepAnswer = answer
-		}
-		if fault.ReasonOf(err) != corev1.Reason_REASON_UNAVAILABLE {
+		r.StepAnswer, err = l.submit(try).await(ctx, try)
+		switch reason := fault.ReasonOf(err); {
+		case reason == corev1.Reason_REASON_UNAVAILABLE:
+			r.lost = true
+		case reason != corev1.Reason_REASON_BUSY || step.GetFinish() == nil:
 			return r, err
 		}
-		if r.lost = true; time.Now().After(giveUp) || l.life.Err() != nil {
+		if time.Now().After(giveUp) || l.life.Err() != nil {
 			return r, err
 		}
-		if !pause.Wait(ctx) {
+		if !backoff.Sleep(ctx, max(pause.Next(), r.GetRetryAfter().AsDuration())) {
 			return r, fault.From(ctx.Err())
 		}
 	}
 }
 
-func (l *link) try(ctx context.Context, step *policyv1.Step) (*policyv1.StepAnswer, error) {
-	// An earlier try may still sit in another stream's outbox, so each has its own envelope.
-	step = &policyv1.Step{Step: step.GetStep(), Traceparent: serve.TraceParent(ctx)}
-	answered := make(chan *policyv1.StepAnswer, 1)
-	s := l.submit(step, answered)
-	timeout := time.NewTimer(answerTimeout)
-	defer timeout.Stop()
-	select {
-	case answer, ok := <-answered:
-		if !ok {
-			return nil, unavailable(s.err)
-		}
-		return answer, nil
-	case <-timeout.C:
-		s.retire()
-		return nil, unavailable(errors.New("no answer in time"))
-	case <-ctx.Done():
+// enterWindow waits until a workspace may send policy another large step.
+func (l *link) enterWindow(ctx context.Context, workspace string, bytes int, giveUp time.Time) (leave func(), err error) {
+	l.mu.Lock()
+	window := l.windows[workspace]
+	if window == nil {
+		window = semaphore.NewWeighted(windowBytes)
+		l.windows[workspace] = window
+	}
+	l.mu.Unlock()
+	waiting, cancel := context.WithDeadline(ctx, giveUp)
+	defer cancel()
+	weight := min(int64(bytes), windowBytes)
+	switch {
+	case window.Acquire(waiting, weight) == nil:
+		return func() { window.Release(weight) }, nil
+	case ctx.Err() != nil:
 		return nil, fault.From(ctx.Err())
 	}
+	return nil, budget.Busy(time.Second, "policy is busy with other large calls of workspace %s", workspace)
+}
+
+func (l *link) submit(t *try) *stream {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	current := &l.small
+	if t.large {
+		current = &l.large
+	}
+	if *current == nil || !(*current).submit(t) {
+		s := newStream()
+		// The step goes in first, so a stream that fails at once still answers it.
+		s.submit(t)
+		*current = s
+		l.running.Go(func() { s.run(l.life, l.client) })
+	}
+	return *current
 }
 
 func unavailable(cause error) error {
 	return fault.New(corev1.Reason_REASON_UNAVAILABLE, "the policy service cannot be reached; call again with the same key").Because(cause)
-}
-
-func (l *link) submit(step *policyv1.Step, answered chan<- *policyv1.StepAnswer) *stream {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.current == nil || !l.current.submit(step, answered) {
-		s := &stream{steps: outbox.New[*policyv1.Step](), waiting: map[uint64]chan<- *policyv1.StepAnswer{}}
-		// The step goes in first, so a stream that fails at once still answers it.
-		s.submit(step, answered)
-		l.current = s
-		l.running.Go(func() { s.run(l.life, l.client) })
-	}
-	return l.current
 }

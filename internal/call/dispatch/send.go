@@ -10,47 +10,43 @@ import (
 
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
-const (
-	// leaseMargin is the end of a lease that is kept for Finish. It also covers
-	// a difference in pace between this clock and the database's.
-	leaseMargin = 2 * time.Second
-	// admitPatience and finishPatience are how long a step is repeated while
-	// policy is away. An outcome that is lost leaves a call ambiguous, so it gets more.
-	admitPatience  = 10 * time.Second
-	finishPatience = time.Minute
-)
+// leaseMargin is the end of a lease that is kept for Finish. It also covers
+// a difference in pace between this clock and the database's.
+const leaseMargin = 2 * time.Second
 
 // dispatch is Begin, Send and Finish. The dispatch ID is made here and known to
 // this goroutine alone, so Begin can be repeated and Send still runs once.
-func (d *Dispatcher) dispatch(ctx context.Context, request Request, check *policyv1.Admit) (*corev1.Operation, error) {
+func (d *Dispatcher) dispatch(ctx context.Context, p *prepared) (*corev1.Operation, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, fault.From(err)
 	}
-	begin := &policyv1.Admit{
-		Origin: check.GetOrigin(), ArgumentsJson: check.GetArgumentsJson(), IdempotencyKey: check.GetIdempotencyKey(),
-		DispatchId: d.replicaID + "." + rand.Text(), Lease: durationpb.New(d.sendTimeout + leaseMargin),
-	}
+	begin := p.check()
+	begin.DispatchId = d.replicaID + "." + rand.Text()
+	begin.Lease = durationpb.New(cmp.Or(p.timeout, d.sendTimeout) + leaseMargin)
 	// From here on the ledger must be told how things end, whatever the caller does.
 	recording := context.WithoutCancel(ctx)
-	begun, err := d.link.ask(recording, &policyv1.Step{Step: &policyv1.Step_Admit{Admit: begin}}, admitPatience)
-	op := begun.GetOperation()
-	switch {
-	case begun.GetGranted():
-	case !begun.lost:
-		return op, err
-	case err != nil:
-		d.background.Go(func() { d.abandon(begin) })
+	begun, err := d.link.admit(recording, begin)
+	if begun.lost && err != nil {
+		d.background.Go(func() { d.abandon(p.origin.GetWorkspace(), begin.GetDispatchId()) })
+	} else if begun.lost && !begun.GetGranted() {
+		if op := d.abandon(p.origin.GetWorkspace(), begin.GetDispatchId()); op != nil {
+			return op, nil
+		}
+	}
+	if err != nil {
 		return nil, err
-	default:
-		return cmp.Or(d.abandon(begin), op), nil
+	}
+	if !begun.GetGranted() {
+		return d.withResult(ctx, p, begun)
 	}
 
-	// Policy judged the step after it was asked, so this is never past the lease.
-	left := op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin
-	outcome := d.send(ctx, request, Grant{OperationID: op.GetId(), Deadline: begun.asked.Add(left), Marker: begun.GetMarker()})
+	// Policy judged the step after it was asked and had waited, so this is never past the lease.
+	op := begun.GetOperation()
+	left := begun.GetWaited().AsDuration() + op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin
+	outcome := d.send(ctx, p.Request, Grant{OperationID: op.GetId(), Deadline: begun.asked.Add(left), Marker: begun.GetMarker()})
+	p.answers.sawAnswer(len(outcome.result.GetJson()))
 	return d.finish(recording, op, begin.GetDispatchId(), outcome)
 }
 
@@ -76,14 +72,20 @@ func (d *Dispatcher) send(ctx context.Context, request Request, grant Grant) Out
 func (d *Dispatcher) finish(ctx context.Context, op *corev1.Operation, dispatchID string, outcome Outcome) (*corev1.Operation, error) {
 	f := outcome.Record()
 	f.Workspace, f.OperationId, f.DispatchId = op.GetWorkspace(), op.GetId(), dispatchID
-	answer, err := d.link.ask(ctx, &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}, finishPatience)
-	if err != nil {
-		d.log.ErrorContext(ctx, "an outcome could not be recorded; the operation will become ambiguous", "operation", op.GetId(), "state", f.GetState().String(), "error", err)
-		return nil, fault.New(corev1.Reason_REASON_UNAVAILABLE, "the call may have been sent, and its outcome could not be recorded; call again with the same key to learn how it stands").
-			With(fault.OperationID, op.GetId()).Because(err)
-	}
-	if answer.GetOperation() != nil {
-		return answer.GetOperation(), nil
+	answer, err := d.link.finish(ctx, f)
+	switch recorded := answer.GetOperation(); {
+	case err != nil:
+		d.log.ErrorContext(ctx, "an outcome could not be recorded; the operation will become ambiguous",
+			"operation", op.GetId(), "state", f.GetState().String(), "error", err)
+		return nil, fault.New(corev1.Reason_REASON_UNAVAILABLE, "the call may have been sent, and its outcome could not be "+
+			"recorded; call again with the same key to learn how it stands").With(fault.OperationID, op.GetId()).Because(err)
+	case outcome.throttled && approved(recorded):
+		return nil, outcome.failure.With(fault.OperationID, op.GetId()).With(fault.RetryAfter, outcome.retryAfter.String())
+	case recorded != nil:
+		if answer.GetResultBytes() > 0 {
+			recorded.Result = f.GetResult() // an earlier try of this Finish stored it
+		}
+		return recorded, nil
 	}
 	op.State, op.Reason, op.Message, op.Result = f.GetState(), f.GetReason(), f.GetMessage(), f.GetResult()
 	op.UpdateTime, op.ExpireTime = answer.GetTime(), nil
@@ -93,13 +95,13 @@ func (d *Dispatcher) finish(ctx context.Context, op *corev1.Operation, dispatchI
 // abandon follows a Begin that was not granted, and of which a try got no
 // answer. If that try did commit, nothing was sent under its ID, and saying so
 // spares a person an ambiguous call. It then returns the operation.
-func (d *Dispatcher) abandon(begin *policyv1.Admit) *corev1.Operation {
+func (d *Dispatcher) abandon(workspace, dispatchID string) *corev1.Operation {
 	f := NotSent("policy's answer to Begin was lost").Record()
-	f.Workspace, f.DispatchId = begin.GetOrigin().GetWorkspace(), begin.GetDispatchId()
-	answer, err := d.link.ask(d.life, &policyv1.Step{Step: &policyv1.Step_Finish{Finish: f}}, finishPatience)
+	f.Workspace, f.DispatchId = workspace, dispatchID
+	answer, err := d.link.finish(d.life, f)
 	if err != nil {
 		d.log.Warn("an unanswered Begin could not be given up; if it committed, its call will become ambiguous",
-			"workspace", f.GetWorkspace(), "error", err)
+			"workspace", workspace, "error", err)
 	}
 	return answer.GetOperation()
 }

@@ -67,18 +67,20 @@ func (l *Ledger) RefuseCall(ctx context.Context, origin Origin, key, argumentsDi
 	if err != nil {
 		return nil, err
 	}
-	found, err := records(ctx, l.db.Pool, withResult, `SELECT * FROM operations WHERE attempt_id = $1 AND idempotency_key = $2
-		AND state NOT IN ('AWAITING_APPROVAL', 'APPROVED')`, []any{f.attempt.ID, key})
+	o, err := l.recordOfKey(ctx, f.attempt.ID, key)
+	if err == nil && o == nil && origin.Gateway != "" {
+		o, err = l.uncollectedRecord(ctx, f.attempt.ID, argumentsDigest)
+	}
 	switch {
 	case err != nil:
 		return nil, err
-	case len(found) == 0:
+	case o == nil || o.State.Unsent():
 		return nil, l.log.Record(ctx, f.refusalEvent(origin, reason))
-	case found[0].ArgumentsDigest != argumentsDigest:
-		why := keyTaken(&found[0].Operation)
+	case o.ArgumentsDigest != argumentsDigest:
+		why := keyTaken(&o.Operation)
 		return nil, cmp.Or[error](l.log.Record(ctx, f.refusalEvent(origin, why.Reason)), why)
 	}
-	return found[0], nil
+	return o, nil
 }
 
 // FailConnect records that an adapter could not connect for an approved call,
@@ -88,7 +90,7 @@ func (l *Ledger) FailConnect(ctx context.Context, origin Origin, operationID str
 	if err != nil {
 		return nil, err
 	}
-	if invalid := rule.Owns(f.attempt, origin.Worker, origin.Workspace); invalid != nil {
+	if invalid := rule.Owns(f.attempt, origin.workerOf(f.attempt), origin.Workspace); invalid != nil {
 		return nil, invalid
 	}
 	err = l.Change(ctx, origin.Adapter.ID, origin.Workspace, func(t *Tx) error {
@@ -112,11 +114,11 @@ func (l *Ledger) FailConnect(ctx context.Context, origin Origin, operationID str
 	return l.RecordOfAttempt(ctx, f.attempt.ID, operationID)
 }
 
-// AttemptOf returns the ID of the attempt that a live origin leads to.
-func (l *Ledger) AttemptOf(ctx context.Context, o Origin) (string, error) {
-	f, err := l.recognise(ctx, o)
+// ReadResult returns an operation of the origin's attempt and tool, to be given its result.
+func (l *Ledger) ReadResult(ctx context.Context, origin Origin, operationID string) (*Record, error) {
+	f, err := l.recognise(ctx, origin)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return f.attempt.ID, nil
+	return l.record(ctx, withSmallResult, new(pg.Filter).And("o.attempt_id = ? AND o.tool_id = ?", f.attempt.ID, origin.ToolID), operationID)
 }

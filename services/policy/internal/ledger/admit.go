@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
@@ -27,58 +27,56 @@ type Admission struct {
 	Lease           time.Duration
 
 	Answer Answer
+	// meets says, by a standing approval's ID, whether the arguments meet its schema.
+	meets map[string]bool
 }
 
-// authorise checks that a live capability leads to a tool that the adapter dispatches.
-func (f *frozen) authorise(o Origin, now time.Time) *fault.Error {
-	if why := rule.Authenticate(f.attempt, o.Worker, o.Workspace, now); why != nil {
-		return why
-	}
-	if f.pin.ToolID == "" {
-		return fault.New(corev1.Reason_REASON_TOOL_NOT_IN_MANIFEST,
-			"attempt %s has no tool %.200q; a reviewer enables it, and then a new attempt has it", f.attempt.ID, o.ToolID)
-	}
-	return o.Adapter.check(f.pin.Kind)
-}
-
-// refusalEvent records a call that was refused before it had an operation.
-func (f *frozen) refusalEvent(o Origin, reason corev1.Reason) audit.Event {
-	e := audit.Event{Workspace: o.Workspace, Actor: o.Worker, Action: audit.CallRefused, ToolID: o.ToolID, Reason: reason}
-	if rule.Owns(f.attempt, o.Worker, o.Workspace) == nil {
-		e.AttemptID = f.attempt.ID
-	}
-	return e
-}
-
+// admit finds or makes an admission's operation, and judges it.
 func (t *Tx) admit(ctx context.Context, a *Admission, facts *admissionFacts) (Answer, error) {
 	if facts.abandoned[a.DispatchID] {
 		return Answer{Refusal: fault.New(corev1.Reason_REASON_CANCELLED, "the adapter has given up this dispatch")}, nil
 	}
 	f := facts.frozen[frozenKey{a.Capability, a.ToolID}]
-	refuse := func(why *fault.Error) (Answer, error) {
-		t.Audit(f.refusalEvent(a.Origin, why.Reason))
-		return Answer{Refusal: why}, nil
-	}
 	if why := f.authorise(a.Origin, t.Now); why != nil {
-		return refuse(why)
+		return t.refuse(a, f, why), nil
 	}
-
-	key, call := pair{f.attempt.ID, a.Key}, pair{a.Workspace, a.ArgumentsDigest}
-	o := facts.byKey[key]
+	o, held := facts.byKey[pair{f.attempt.ID, a.Key}], facts.uncollected[pair{f.attempt.ID, a.ArgumentsDigest}]
+	if o == nil && held != nil {
+		if o = held.Operation; o.BeingHandedOver(held.handedUntil, t.Now) {
+			return Answer{Delay: HandingOver}, nil
+		}
+	}
 	switch {
 	case o == nil:
 		o = t.newOperation(a, f)
 	case o.ArgumentsDigest != a.ArgumentsDigest:
-		return refuse(keyTaken(o))
+		return t.refuse(a, f, keyTaken(o)), nil
 	default:
 		if err := t.lapse(o); err != nil {
 			return Answer{}, err
 		}
 	}
+	answer, err := t.judge(ctx, o, a, f, facts)
+	if held != nil && held.Operation == o && o.State.Final() {
+		held.handedUntil, t.handed = t.Now.Add(rule.HandOverTime), append(t.handed, o)
+	}
+	return answer, err
+}
+
+func (t *Tx) refuse(a *Admission, f *frozen, why *fault.Error) Answer {
+	t.Audit(f.refusalEvent(a.Origin, why.Reason))
+	return Answer{Refusal: why}
+}
+
+func (t *Tx) judge(ctx context.Context, o *rule.Operation, a *Admission, f *frozen, facts *admissionFacts) (Answer, error) {
+	call, unchecked := pair{a.Workspace, a.ArgumentsDigest}, false
 	known := rule.Facts{
 		Now: t.Now, Attempt: f.attempt, LivePolicyVersion: f.livePolicyVersion, Switch: f.stoppedBy,
 		TwinID: facts.twins[call], Standing: facts.standing[pair{a.Workspace, a.ToolID}],
-		Meets: func(s *rule.Standing) bool { return t.ledger.meets(s, a.Arguments) },
+		Meets: func(s *rule.Standing) bool {
+			unchecked = unchecked || !has(a.meets, s.ID)
+			return a.meets[s.ID]
+		},
 	}
 	if o.State != rule.Unrecorded && !o.State.Unsent() {
 		granted, err := t.grantsAgain(ctx, o, a.DispatchID, known)
@@ -86,11 +84,19 @@ func (t *Tx) admit(ctx context.Context, a *Admission, facts *admissionFacts) (An
 	}
 
 	decision := rule.Judge(o, known)
+	if unchecked {
+		return Answer{Delay: Unchecked, schemas: withSchemas(known.Standing)}, nil
+	}
 	if o.State == rule.Unrecorded {
 		if decision.Refusal != nil {
-			return refuse(decision.Refusal)
+			return t.refuse(a, f, decision.Refusal), nil
 		}
-		facts.byKey[key], t.operations[o.ID] = o, o
+		if !decision.Approved {
+			if full, err := t.countWaiting(ctx, a.Workspace, facts); full != nil || err != nil {
+				return Answer{Refusal: full}, err
+			}
+		}
+		t.add(o, a, facts)
 	}
 	if err := t.enact(o, decision, known, a); err != nil {
 		return Answer{}, err
@@ -103,6 +109,31 @@ func (t *Tx) admit(ctx context.Context, a *Admission, facts *admissionFacts) (An
 		answer.Operation.TwinID = known.TwinOf(o)
 	}
 	return answer, nil
+}
+
+// add lets the batch's later steps see a new operation.
+func (t *Tx) add(o *rule.Operation, a *Admission, facts *admissionFacts) {
+	facts.byKey[pair{o.AttemptID, o.Key}], t.operations[o.ID] = o, o
+	if a.Gateway != "" {
+		facts.uncollected[pair{o.AttemptID, o.ArgumentsDigest}] = &uncollected{Operation: o}
+		t.uncollected = append(t.uncollected, o)
+	}
+}
+
+// countWaiting counts one more call that waits for a person, or says why there is no room for it.
+func (t *Tx) countWaiting(ctx context.Context, workspace string, facts *admissionFacts) (*fault.Error, error) {
+	n, counted := facts.waiting[workspace]
+	if !counted {
+		const count = "SELECT count(*) FROM operations WHERE state = 'AWAITING_APPROVAL' AND workspace = $1"
+		if err := t.QueryRow(ctx, count, workspace).Scan(&n); err != nil {
+			return nil, err
+		}
+	}
+	if facts.waiting[workspace] = n + 1; n < t.ledger.MaxWaiting {
+		return nil, nil
+	}
+	return budget.Busy(5*time.Second, "%s has its quota of %d calls waiting for a reviewer (--max-waiting-calls), "+
+		"so this one was not recorded", workspace, t.ledger.MaxWaiting), nil
 }
 
 func keyTaken(o *rule.Operation) *fault.Error {
@@ -128,14 +159,14 @@ func (t *Tx) enact(o *rule.Operation, d rule.Decision, known rule.Facts, a *Admi
 	if known.Attempt.CallsUsed != before.CallsUsed || known.Attempt.Operations != before.Operations {
 		t.attempts[before.ID] = known.Attempt
 	}
-	var detail map[string]string
+	detail := map[string]string{"gateway": a.Gateway}
 	if move.To == rule.Dispatched {
-		detail = map[string]string{"adapter": a.Adapter.ID, "dispatch_id": a.DispatchID}
+		detail["adapter"], detail["dispatch_id"] = a.Adapter.ID, a.DispatchID
 		if d.Standing != nil {
 			t.standing[d.Standing.ID] = d.Standing
 		}
 	}
-	return t.move(o, move, a.Worker, detail)
+	return t.move(o, move, known.Attempt.Worker, detail)
 }
 
 // grantsAgain judges a Begin that is repeated because its answer was lost.

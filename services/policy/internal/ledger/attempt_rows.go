@@ -25,7 +25,8 @@ func scanAttempt(row pgx.CollectableRow, more ...any) (*rule.Attempt, error) {
 
 // AttemptsWhere returns the attempts that an SQL clause selects.
 func AttemptsWhere(ctx context.Context, q pg.Querier, clause string, args ...any) ([]*rule.Attempt, error) {
-	return pg.All(ctx, q, func(row pgx.CollectableRow) (*rule.Attempt, error) { return scanAttempt(row) }, "SELECT "+attemptColumns+" FROM attempts a"+clause, args...)
+	return pg.All(ctx, q, func(row pgx.CollectableRow) (*rule.Attempt, error) { return scanAttempt(row) },
+		"SELECT "+attemptColumns+" FROM attempts a"+clause, args...)
 }
 
 // AttemptByID returns the attempt with an ID, if it passes a filter.
@@ -43,23 +44,27 @@ func AttemptByID(ctx context.Context, q pg.Querier, f *pg.Filter, id string) (*r
 
 // AttemptOfCapability returns the attempt whose live capability this is.
 func AttemptOfCapability(ctx context.Context, q pg.Querier, worker, workspace string, capability Capability) (*rule.Attempt, error) {
-	var now time.Time
-	a, err := pg.First(ctx, q, func(row pgx.CollectableRow) (*rule.Attempt, error) { return scanAttempt(row, &now) },
-		"SELECT "+attemptColumns+", clock_timestamp() FROM attempts a WHERE capability_hash = $1", capability[:])
-	if err != nil {
-		return nil, err
-	}
-	if why := rule.Authenticate(a, worker, workspace, now); why != nil {
-		return nil, why
-	}
-	return a, nil
+	return liveAttempt(ctx, q, Origin{Worker: worker, Workspace: workspace, Capability: capability})
 }
 
-// AttemptID returns the ID of the attempt whose live capability this is.
-func (l *Ledger) AttemptID(ctx context.Context, worker, workspace string, capability Capability) (string, error) {
-	a, err := AttemptOfCapability(ctx, l.db.Pool, worker, workspace, capability)
+// AttemptOf returns the ID of the attempt to which an origin's live capability or token leads.
+func (l *Ledger) AttemptOf(ctx context.Context, o Origin) (string, error) {
+	a, err := liveAttempt(ctx, l.db.Pool, o)
 	if err != nil {
 		return "", err
 	}
 	return a.ID, nil
+}
+
+func liveAttempt(ctx context.Context, q pg.Querier, o Origin) (*rule.Attempt, error) {
+	var now time.Time
+	a, err := pg.First(ctx, q, func(row pgx.CollectableRow) (*rule.Attempt, error) { return scanAttempt(row, &now) },
+		"SELECT "+attemptColumns+", clock_timestamp() FROM attempts a WHERE capability_hash = $1", o.Capability[:])
+	if err != nil {
+		return nil, err
+	}
+	if why := rule.Authenticate(a, o.workerOf(a), o.Workspace, now); why != nil {
+		return nil, why
+	}
+	return a, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -22,13 +23,20 @@ type Outcome struct {
 	Move          rule.Move
 	Result        string
 	ResultIsError bool
-	RetryAfter    time.Duration
+	// ResultDigest is that of Result, worked out before any lock is held.
+	ResultDigest string
+	RetryAfter   time.Duration
+	// Throttled says of a failure that the upstream provably stored nothing.
+	Throttled bool
 
 	// Answer has no operation when the outcome was recorded as given.
 	Answer Answer
 }
 
-const selectByID = `SELECT ` + operationColumns + string(withResult) + `
+// ResultDigest returns the digest by which the audit log names a result.
+func ResultDigest(result string) string { return digest.Bytes([]byte(result)).String() }
+
+const selectByID = `SELECT ` + operationColumns + string(withSmallResult) + `
 	FROM unnest($1::text[]) i(id), LATERAL (SELECT * FROM operations WHERE id = i.id LIMIT 1) o`
 
 const selectByDispatch = `SELECT ` + operationColumns + string(noPayload) + `
@@ -75,13 +83,19 @@ func (t *Tx) finish(ctx context.Context, out *Outcome) (Answer, error) {
 		return Answer{Refusal: noOperation(out.OperationID)}, nil //nolint:nilerr // an error would fail the whole batch
 	}
 	move := rule.Finish(o, out.DispatchID, out.Move)
+	var detail map[string]string
+	if out.Throttled {
+		move, detail = rule.Throttled(o, out.DispatchID, out.Move, t.Now), map[string]string{"throttled": "true"}
+	} else if out.Result != "" {
+		detail = map[string]string{"result_digest": out.ResultDigest}
+	}
 	switch {
 	case move.To != rule.Unrecorded:
 		o.Result, o.ResultIsError = out.Result, out.ResultIsError
 		if out.RetryAfter > 0 {
 			o.RetryAt = t.Now.Add(out.RetryAfter)
 		}
-		if err := t.move(o, move, out.Adapter.ID, nil); err != nil {
+		if err := t.move(o, move, out.Adapter.ID, detail); err != nil {
 			return Answer{}, err
 		}
 		if move.To == out.Move.To && out.RetryAfter == 0 && out.OperationID != "" {

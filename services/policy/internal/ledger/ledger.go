@@ -6,9 +6,6 @@ package ledger
 import (
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -30,18 +27,23 @@ type Periods struct {
 
 func (p Periods) waits() rule.Waits { return rule.Waits{Pending: p.Pending, Approval: p.Approval} }
 
+// DefaultMaxWaiting is how many calls of one workspace may wait for a person.
+const DefaultMaxWaiting = 5000
+
 // Ledger is the operations of every workspace.
 type Ledger struct {
+	// MaxWaiting replaces DefaultMaxWaiting. Set it before the first call.
+	MaxWaiting int
+
 	db      *pg.DB
 	log     *audit.Log
 	periods Periods
-	schemas *lru.Cache[string, *schema.Schema]
+	schemas *standingSchemas
 }
 
 // New returns the ledger in db.
 func New(db *pg.DB, log *audit.Log, periods Periods) *Ledger {
-	schemas, _ := lru.New[string, *schema.Schema](1024) // fails only for a size below 1
-	return &Ledger{db: db, log: log, periods: periods, schemas: schemas}
+	return &Ledger{MaxWaiting: DefaultMaxWaiting, db: db, log: log, periods: periods, schemas: newStandingSchemas(db)}
 }
 
 // Topics that a transaction, in any replica, announces when it commits. An

@@ -147,6 +147,7 @@ func abandon(begin *ledger.Admission) *ledger.Outcome {
 
 func (w *workspace) commit(b ledger.Batch) {
 	w.t.Helper()
+	b.Patience = time.Minute
 	if _, err := w.Commit(w.t.Context(), b); err != nil {
 		w.t.Fatal(err)
 	}
@@ -169,6 +170,8 @@ func (w *workspace) report(outcomes ...*ledger.Outcome) {
 // describe names an answer: "granted", its refusal's reason, or its operation's state.
 func describe(a ledger.Answer) string {
 	switch {
+	case a.Delay != "":
+		return string(a.Delay)
 	case a.Refusal != nil:
 		return fault.Name(a.Refusal.Reason)
 	case a.Granted:

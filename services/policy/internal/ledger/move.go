@@ -45,6 +45,7 @@ func describeCall(o *rule.Operation, detail map[string]string) map[string]string
 	detail["host"], detail["arguments_digest"] = o.Pin.Host, o.ArgumentsDigest
 	detail["policy_version"] = strconv.FormatInt(o.Pin.PolicyVersion, 10)
 	detail["approved_by"], detail["standing_approval_id"], detail["twin_operation_id"] = o.ApprovedBy, o.StandingID, o.TwinID
+	detail["connection"] = o.Pin.Connection
 	if o.Pin.ReadOnly {
 		detail["read_only"] = "true"
 	}

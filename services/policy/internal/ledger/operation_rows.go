@@ -17,18 +17,22 @@ const operationPrefix = "op_"
 
 // operationColumns are followed by one of the payloads below.
 const operationColumns = `o.id, o.workspace, o.attempt_id, o.idempotency_key, o.tool_id, o.kind, o.host,
-	o.version_digest, o.definition_digest, o.policy_version, o.read_only, o.arguments_digest, o.marker, o.created_at,
+	o.version_digest, o.definition_digest, o.policy_version, o.read_only, o.connection,
+	o.arguments_digest, o.marker, o.created_at,
 	o.state, o.reason, o.message, o.approved_by, o.standing_approval_id, o.twin_id, o.dispatch_id,
-	o.approval_expires_at, o.expires_at, o.cancelled_at, o.retry_at, o.updated_at, o.result_is_error, o.arguments IS NULL, `
+	o.approval_expires_at, o.expires_at, o.cancelled_at, o.retry_at, o.updated_at,
+	o.result_is_error, coalesce(octet_length(o.result), 0), o.arguments IS NULL, `
 
 // payload says which of an operation's large values a query reads.
 type payload string
 
 const (
-	noPayload     payload = "NULL::text, NULL::text"
-	withResult    payload = "o.result, NULL::text"
-	withArguments payload = "NULL::text, o.arguments"
-	withBoth      payload = "o.result, o.arguments"
+	noPayload  payload = "NULL::text, NULL::text"
+	withResult payload = "o.result, NULL::text"
+	// withSmallResult leaves a larger one to LoadResult, which charges for it.
+	withSmallResult payload = "CASE WHEN octet_length(o.result) <= 16384 THEN o.result END, NULL::text"
+	withArguments   payload = "NULL::text, o.arguments"
+	withBoth        payload = "o.result, o.arguments"
 )
 
 func scanOperation(row pgx.CollectableRow, more ...any) (*rule.Operation, error) {
@@ -39,11 +43,11 @@ func scanOperation(row pgx.CollectableRow, more ...any) (*rule.Operation, error)
 	)
 	err := row.Scan(append([]any{
 		&o.ID, &o.Workspace, &o.AttemptID, &o.Key, &o.Pin.ToolID, &kind, &o.Pin.Host,
-		&o.Pin.VersionDigest, &o.Pin.DefinitionDigest, &o.Pin.PolicyVersion, &o.Pin.ReadOnly,
+		&o.Pin.VersionDigest, &o.Pin.DefinitionDigest, &o.Pin.PolicyVersion, &o.Pin.ReadOnly, &o.Pin.Connection,
 		&o.ArgumentsDigest, &o.Marker, &o.CreatedAt,
 		&state, &reason, &o.Message, &o.ApprovedBy, &o.StandingID, &o.TwinID, &o.DispatchID,
 		nullable(&o.ApprovalExpiresAt), nullable(&o.ExpiresAt), nullable(&o.CancelledAt), nullable(&o.RetryAt),
-		&o.UpdatedAt, &o.ResultIsError, &o.Purged, &result, &arguments,
+		&o.UpdatedAt, &o.ResultIsError, &o.ResultBytes, &o.Purged, &result, &arguments,
 	}, more...)...)
 	o.Pin.Kind, o.State, o.Reason = tool.Kind(kind), rule.State(state), fault.ReasonNamed(reason)
 	o.Result, o.Arguments = string(result), tool.Arguments(arguments)
@@ -54,8 +58,8 @@ func nullable(t *time.Time) *zeronull.Timestamptz { return (*zeronull.Timestampt
 
 // track scans an operation, or returns the one that this transaction already
 // holds, with whatever it has done to it.
-func (t *Tx) track(row pgx.CollectableRow) (*rule.Operation, error) {
-	o, err := scanOperation(row)
+func (t *Tx) track(row pgx.CollectableRow, more ...any) (*rule.Operation, error) {
+	o, err := scanOperation(row, more...)
 	if held := t.operations[o.ID]; held != nil || err != nil {
 		return held, err
 	}
@@ -64,7 +68,8 @@ func (t *Tx) track(row pgx.CollectableRow) (*rule.Operation, error) {
 }
 
 func (t *Tx) operationsWhere(ctx context.Context, f *pg.Filter) ([]*rule.Operation, error) {
-	return pg.All(ctx, t, t.track, "SELECT "+operationColumns+string(noPayload)+" FROM operations o"+f.Where()+"ORDER BY o.id", f.Args...)
+	return pg.All(ctx, t, func(row pgx.CollectableRow) (*rule.Operation, error) { return t.track(row) },
+		"SELECT "+operationColumns+string(noPayload)+" FROM operations o"+f.Where()+"ORDER BY o.id", f.Args...)
 }
 
 // operation loads one operation, after any move that time has brought about.
@@ -86,12 +91,13 @@ func noOperation(id string) *fault.Error {
 const saveOperations = `INSERT INTO operations (id, workspace, attempt_id, idempotency_key, tool_id, kind, host,
 		version_digest, definition_digest, policy_version, arguments_digest, marker, created_at,
 		state, reason, message, approved_by, standing_approval_id, twin_id, dispatch_id,
-		approval_expires_at, expires_at, cancelled_at, retry_at, updated_at, result_is_error, result, arguments, read_only)
+		approval_expires_at, expires_at, cancelled_at, retry_at, updated_at, result_is_error, result, arguments,
+		read_only, connection)
 	SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]), unnest($7::text[]),
 		unnest($8::text[]), unnest($9::text[]), unnest($10::bigint[]), unnest($11::text[]), unnest($12::text[]), unnest($13::timestamptz[]),
 		unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[]), unnest($18::text[]), unnest($19::text[]), unnest($20::text[]),
 		unnest($21::timestamptz[]), unnest($22::timestamptz[]), unnest($23::timestamptz[]), unnest($24::timestamptz[]), unnest($25::timestamptz[]),
-		unnest($26::boolean[]), nullif(unnest($27::text[]), ''), unnest($28::text[]), unnest($29::boolean[])
+		unnest($26::boolean[]), nullif(unnest($27::text[]), ''), unnest($28::text[]), unnest($29::boolean[]), unnest($30::text[])
 	ON CONFLICT (id) DO UPDATE SET state = excluded.state, reason = excluded.reason, message = excluded.message,
 		approved_by = excluded.approved_by, standing_approval_id = excluded.standing_approval_id, twin_id = excluded.twin_id,
 		dispatch_id = excluded.dispatch_id, approval_expires_at = excluded.approval_expires_at, expires_at = excluded.expires_at,
@@ -134,5 +140,6 @@ func operationValues(ops []*rule.Operation) []any {
 		text(func(o op) string { return o.Result }),
 		text(func(o op) string { return string(o.Arguments) }),
 		pg.Column(ops, func(o op) bool { return o.Pin.ReadOnly }),
+		text(func(o op) string { return o.Pin.Connection }),
 	}
 }

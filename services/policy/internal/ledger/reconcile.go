@@ -63,6 +63,7 @@ type Scan struct {
 
 // Reconcile records a scan's finding, and returns the operation with its result.
 func (l *Ledger) Reconcile(ctx context.Context, actor string, scan Scan) (*Record, error) {
+	resultDigest := ResultDigest(scan.Result)
 	err := l.Change(ctx, actor, scan.Workspace, func(t *Tx) error {
 		o, err := t.operation(ctx, scan.Workspace, scan.OperationID)
 		switch {
@@ -76,18 +77,14 @@ func (l *Ledger) Reconcile(ctx context.Context, actor string, scan Scan) (*Recor
 		detail := map[string]string{"reconciled": "found", "requested_by": scan.RequestedBy}
 		// The marker outlives a dispatch, so an effect that was found counts whichever made it.
 		if scan.Found {
-			o.Result = scan.Result
+			o.Result, detail["result_digest"] = scan.Result, resultDigest
 			return t.move(o, rule.Move{To: rule.Succeeded}, actor, detail)
 		}
 		if scan.DispatchID != o.DispatchID {
 			return nil
 		}
 		detail["reconciled"] = "absent"
-		move := rule.Absent(o, scan.ClaimedAt, l.periods.CommentSettle, t.Now)
-		if move.To == rule.Approved {
-			o.ExpiresAt = o.ApprovalExpiresAt
-		}
-		return t.move(o, move, actor, detail)
+		return t.move(o, rule.Absent(o, scan.ClaimedAt, l.periods.CommentSettle, t.Now), actor, detail)
 	})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/lumen/lumen/internal/call/size"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
@@ -51,9 +53,43 @@ func (l *Ledger) record(ctx context.Context, p payload, f *pg.Filter, id string)
 	return found[0], nil
 }
 
-// RecordOfAttempt returns an operation with its result, to the attempt that made it.
+// RecordOfAttempt returns an operation to the attempt that made it, with its result if that is small.
 func (l *Ledger) RecordOfAttempt(ctx context.Context, attemptID, id string) (*Record, error) {
-	return l.record(ctx, withResult, new(pg.Filter).And("o.attempt_id = ?", attemptID), id)
+	return l.record(ctx, withSmallResult, new(pg.Filter).And("o.attempt_id = ?", attemptID), id)
+}
+
+// recordOfKey is RecordOfAttempt by key. It returns nil for a key that has no operation.
+func (l *Ledger) recordOfKey(ctx context.Context, attemptID, key string) (*Record, error) {
+	const selection = "SELECT * FROM operations WHERE attempt_id = $1 AND idempotency_key = $2"
+	found, err := records(ctx, l.db.Pool, withSmallResult, selection, []any{attemptID, key})
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], err
+}
+
+// FindCall is recordOfKey for the attempt's own worker, whatever has become of the attempt.
+func (l *Ledger) FindCall(ctx context.Context, worker, workspace, attemptID, key string) (*Record, error) {
+	own := new(pg.Filter).And("a.workspace = ? AND a.worker = ?", workspace, worker)
+	if _, err := AttemptByID(ctx, l.db.Pool, own, attemptID); err != nil {
+		return nil, err
+	}
+	return l.recordOfKey(ctx, attemptID, key)
+}
+
+// LacksResult reports whether a record was read without the result that it has. It is false for nil.
+func (r *Record) LacksResult() bool { return r != nil && r.ResultBytes > 0 && r.Result == "" }
+
+// LoadResult reads the result that a record lacks, if ctx's account has room for it.
+func (l *Ledger) LoadResult(ctx context.Context, r *Record) error {
+	if !r.LacksResult() {
+		return nil
+	}
+	if err := budget.Of(ctx).Charge(size.Copies * r.ResultBytes); err != nil {
+		return err
+	}
+	return l.db.Pool.QueryRow(ctx, "SELECT coalesce(result, ''), arguments IS NULL FROM operations WHERE id = $1", r.ID).
+		Scan(&r.Result, &r.Purged)
 }
 
 // RecordToDecide returns an operation with its arguments.

@@ -5,8 +5,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/call/schema"
-	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
 )
@@ -16,14 +14,14 @@ const StandingActive = "NOT revoked AND expires_at > now() AND used_calls < max_
 
 // The approval that expires first is spent first.
 const selectStanding = `SELECT s.workspace, s.tool_id, s.id, s.granted_by, s.definition_digest, s.policy_version,
-		s.max_calls, s.used_calls, s.expires_at, s.arguments_schema
+		s.max_calls, s.used_calls, s.expires_at, octet_length(s.arguments_schema) > 0
 	FROM unnest($1::text[], $2::text[]) i(workspace, tool_id), LATERAL (SELECT * FROM standing_approvals
 		WHERE workspace = i.workspace AND tool_id = i.tool_id AND ` + StandingActive + ` ORDER BY expires_at) s`
 
 func scanStanding(row pgx.CollectableRow, workspace, toolID *string) (*rule.Standing, error) {
 	var s rule.Standing
 	err := row.Scan(workspace, toolID, &s.ID, &s.GrantedBy, &s.DefinitionDigest, &s.PolicyVersion,
-		&s.MaxCalls, &s.UsedCalls, &s.ExpiresAt, &s.Schema)
+		&s.MaxCalls, &s.UsedCalls, &s.ExpiresAt, &s.HasSchema)
 	return &s, err
 }
 
@@ -32,20 +30,4 @@ func standingFor(ctx context.Context, q pg.Querier, workspace, toolID string) ([
 	return pg.All(ctx, q, func(row pgx.CollectableRow) (*rule.Standing, error) {
 		return scanStanding(row, new(string), new(string))
 	}, selectStanding, []string{workspace}, []string{toolID})
-}
-
-// meets applies a standing approval's schema, if it has one.
-func (l *Ledger) meets(s *rule.Standing, arguments tool.Arguments) bool {
-	if s.Schema == "" {
-		return true
-	}
-	compiled, ok := l.schemas.Get(s.ID)
-	if !ok {
-		var err error
-		if compiled, err = schema.Compile([]byte(s.Schema)); err != nil {
-			return false
-		}
-		l.schemas.Add(s.ID, compiled)
-	}
-	return compiled.Validate([]byte(arguments)) == nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/lumen/lumen/internal/call/tool"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/policy/internal/audit"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -52,10 +51,16 @@ func (l *Ledger) sweepTwins(ctx context.Context) error {
 func (l *Ledger) judgeTwinsAgain(ctx context.Context, actor string, settled *rule.Operation) error {
 	waiting := new(pg.Filter).And("o.state = 'AWAITING_APPROVAL' AND o.workspace = ? AND o.arguments_digest = ? AND o.twin_id <> ''",
 		settled.Workspace, settled.ArgumentsDigest)
-	var met map[string]bool
+	call := &Admission{
+		Origin:    Origin{Workspace: settled.Workspace, ToolID: settled.Pin.ToolID},
+		Arguments: settled.Arguments, ArgumentsDigest: settled.ArgumentsDigest,
+	}
 	if settled.State == rule.Failed {
-		var err error
-		if met, err = l.standingMetBy(ctx, settled.Workspace, settled.Pin.ToolID, settled.Arguments); err != nil {
+		standing, err := standingFor(ctx, l.db.Pool, call.Workspace, call.ToolID)
+		if err == nil {
+			err = l.schemas.check(ctx, call, withSchemas(standing))
+		}
+		if err != nil {
 			return err
 		}
 		waiting.And("o.twin_id = ?", settled.ID)
@@ -69,7 +74,7 @@ func (l *Ledger) judgeTwinsAgain(ctx context.Context, actor string, settled *rul
 		if err != nil {
 			return err
 		}
-		f.Meets = func(s *rule.Standing) bool { return met[s.ID] }
+		f.Meets = func(s *rule.Standing) bool { return call.meets[s.ID] }
 		if f.Standing, err = standingFor(ctx, t, settled.Workspace, settled.Pin.ToolID); err != nil {
 			return err
 		}
@@ -91,14 +96,4 @@ func (t *Tx) afterTwin(o, settled *rule.Operation, f rule.Facts) error {
 	t.changed[o.ID] = o
 	move := o.AfterTwin(settled.State, f, t.ledger.periods.waits())
 	return t.move(o, move, t.Actor, describeCall(o, nil))
-}
-
-// standingMetBy returns the IDs of a tool's standing approvals whose schemas some arguments meet.
-func (l *Ledger) standingMetBy(ctx context.Context, workspace, toolID string, arguments tool.Arguments) (map[string]bool, error) {
-	standing, err := standingFor(ctx, l.db.Pool, workspace, toolID)
-	met := map[string]bool{}
-	for _, s := range standing {
-		met[s.ID] = l.meets(s, arguments)
-	}
-	return met, err
 }

@@ -46,9 +46,10 @@ func TestATwinIsReleasedOnlyIfNoSuchCallTookEffect(t *testing.T) {
 		for _, order := range [][]int{{0, 1}, {1, 0}} {
 			t.Run(name, func(t *testing.T) {
 				w := newWorkspace(t)
-				w.grantStanding(10, `{"required":["a"]}`)
+				w.grantStanding(2, "")
 				older, newer, twin := w.begin("older", `{"a":1}`), w.begin("newer", `{"a":1}`), w.check("twin", `{"a":1}`)
 				w.admit("granted granted", older, newer)
+				w.grantStanding(10, `{"required":["a"]}`)
 				w.report(finish(older, rule.Ambiguous, lost))
 				w.report(finish(newer, rule.Ambiguous, lost))
 				w.admit("AWAITING_APPROVAL", twin)

@@ -22,7 +22,10 @@ type Tx struct {
 	changed    map[string]*rule.Operation
 	attempts   map[string]*rule.Attempt
 	standing   map[string]*rule.Standing
-	abandoned  []string
+	// abandoned holds dispatch IDs.
+	abandoned []string
+	// uncollected holds the new operations of sessions, and handed those whose answers are handed over.
+	uncollected, handed []*rule.Operation
 }
 
 func (l *Ledger) newTx(pool *pgxpool.Pool, actor string, locks pg.Locks) *Tx {
@@ -35,16 +38,25 @@ func (l *Ledger) newTx(pool *pgxpool.Pool, actor string, locks pg.Locks) *Tx {
 	return t
 }
 
-// Change runs decide in a transaction that has one workspace to itself.
-func (l *Ledger) Change(ctx context.Context, actor, workspace string, decide func(*Tx) error) error {
-	t := l.newTx(l.db.Pool, actor, pg.Lock(workspace))
+func (l *Ledger) run(ctx context.Context, pool *pgxpool.Pool, actor string, locks pg.Locks, decide func(*Tx) error) error {
+	t := l.newTx(pool, actor, locks)
 	return t.Run(ctx, nil, func() error { return decide(t) })
 }
 
-// ChangeAll runs decide in a transaction that has every workspace to itself.
+// Change runs decide in a transaction that has one workspace to itself. A
+// suspension waits for it, so do anything slow beforehand.
+func (l *Ledger) Change(ctx context.Context, actor, workspace string, decide func(*Tx) error) error {
+	return l.run(ctx, l.db.Pool, actor, l.db.LockInTurn(workspace), decide)
+}
+
+// ChangeFirst is Change for a suspension: it passes those that queue for the workspace or for a connection.
+func (l *Ledger) ChangeFirst(ctx context.Context, actor, workspace string, decide func(*Tx) error) error {
+	return l.run(ctx, l.db.Urgent, actor, pg.Lock(workspace), decide)
+}
+
+// ChangeAll is ChangeFirst for every workspace at once.
 func (l *Ledger) ChangeAll(ctx context.Context, actor string, decide func(*Tx) error) error {
-	t := l.newTx(l.db.Pool, actor, pg.LockAll())
-	return t.Run(ctx, nil, func() error { return decide(t) })
+	return l.run(ctx, l.db.Urgent, actor, pg.LockAll(), decide)
 }
 
 func (t *Tx) write(b *pgx.Batch) {
@@ -64,9 +76,5 @@ func (t *Tx) write(b *pgx.Batch) {
 	if len(t.abandoned) > 0 {
 		b.Queue("INSERT INTO abandoned_dispatches SELECT unnest($1::text[]), $2 ON CONFLICT DO NOTHING", t.abandoned, t.Now)
 	}
-}
-
-// ChangeFirst is Change for a suspension.
-func (l *Ledger) ChangeFirst(ctx context.Context, actor, workspace string, decide func(*Tx) error) error {
-	return l.Change(ctx, actor, workspace, decide)
+	t.writeUncollected(b)
 }

@@ -11,17 +11,28 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
+// urgentConnections lets one suspension pass another that waits for its workspace.
+const urgentConnections = 2
+
 // DB is the policy schema.
 type DB struct {
 	// Pool serves everything but the steps of calls.
 	Pool *pgxpool.Pool
 	// Steps serves Check, Begin and Finish alone, so no listing can delay them.
 	Steps *pgxpool.Pool
+	// Urgent serves suspensions alone, so that none waits for a connection.
+	Urgent *pgxpool.Pool
 
-	hub hub
+	hub     hub
+	turns   Turns
+	waiters Seats
 }
 
-// Open returns a DB on pools of its own, made from base.
+// LargeCommits is how many commits of large steps run at once, beside the lanes.
+const LargeCommits = 2
+
+// Open returns a DB on pools of its own, made from base. Steps has a connection
+// for each lane, as many for contended workspaces, and those of LargeCommits.
 func Open(ctx context.Context, base *pgxpool.Config, lanes int) (*DB, error) {
 	// A replica that stalls must not keep a workspace locked.
 	base.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
@@ -31,7 +42,7 @@ func Open(ctx context.Context, base *pgxpool.Config, lanes int) (*DB, error) {
 	// The dispatch statements are planned once, perhaps while the tables are
 	// empty, so every plan but a look-up by index is ruled out.
 	hot := base.Copy()
-	hot.MaxConns, hot.MinConns = int32(lanes), 0
+	hot.MaxConns, hot.MinConns = int32(2*lanes+LargeCommits), 0
 	hot.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
 	for _, setting := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "enable_memoize"} {
 		hot.ConnConfig.RuntimeParams[setting] = "off"
@@ -39,10 +50,14 @@ func Open(ctx context.Context, base *pgxpool.Config, lanes int) (*DB, error) {
 	// A listing's best plan depends on its filters' values.
 	base.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_custom_plan"
 
-	db := &DB{}
-	var errs [2]error
+	urgent := base.Copy()
+	urgent.MaxConns, urgent.MinConns = urgentConnections, 0
+
+	db := &DB{waiters: make(Seats, max(1, base.MaxConns/4))}
+	var errs [3]error
 	db.Pool, errs[0] = pgxpool.NewWithConfig(ctx, base)
 	db.Steps, errs[1] = pgxpool.NewWithConfig(ctx, hot)
+	db.Urgent, errs[2] = pgxpool.NewWithConfig(ctx, urgent)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, fmt.Errorf("open the policy database: %w", err)
 	}
@@ -53,9 +68,11 @@ func Open(ctx context.Context, base *pgxpool.Config, lanes int) (*DB, error) {
 func (db *DB) Close() {
 	db.Pool.Close()
 	db.Steps.Close()
+	db.Urgent.Close()
 }
 
 // Snapshot runs reads that must agree with each other.
 func (db *DB) Snapshot(ctx context.Context, read func(Querier) error) error {
-	return pgx.BeginTxFunc(ctx, db.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(t pgx.Tx) error { return read(t) })
+	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	return pgx.BeginTxFunc(ctx, db.Pool, options, func(t pgx.Tx) error { return read(t) })
 }

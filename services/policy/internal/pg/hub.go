@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/lumen/lumen/internal/platform/database"
 )
 
 const channel = "lumen_policy"
@@ -60,20 +60,5 @@ func (h *hub) wake(topic string) {
 
 // Listen passes announcements to subscribers until its connection or ctx ends.
 func (db *DB) Listen(ctx context.Context) error {
-	conn, err := pgx.ConnectConfig(ctx, db.Pool.Config().ConnConfig)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
-		return err
-	}
-	db.hub.wake("") // whatever was announced while nobody listened
-	for {
-		n, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return err
-		}
-		db.hub.wake(n.Payload)
-	}
+	return database.Listen(ctx, db.Pool, channel, db.hub.wake)
 }

@@ -2,6 +2,8 @@ package pg
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +19,7 @@ type Tx struct {
 
 	pool      *pgxpool.Pool
 	locks     Locks
+	missed    []int32
 	topics    []string
 	writers   []func(*pgx.Batch)
 	committed []func()
@@ -34,10 +37,27 @@ func (t *Tx) AfterCommit(f func()) { t.committed = append(t.committed, f) }
 // Announce wakes the subscribers of topics, in every replica, at the commit.
 func (t *Tx) Announce(topics ...string) { t.topics = append(t.topics, topics...) }
 
+// Holds reports whether the transaction has the lock of a workspace that it named.
+func (t *Tx) Holds(workspace string) bool {
+	return len(t.missed) == 0 || !slices.Contains(t.missed, LockKey(workspace))
+}
+
+var errContended = errors.New("a lock was not free")
+
 // Run takes the locks, runs the reads that load queues in the same round trip,
-// and commits if decide succeeds. load may be nil.
+// and commits if decide succeeds. load may be nil. Unless the locks are
+// TryLock's, it is called again for each new wait.
 func (t *Tx) Run(ctx context.Context, load func(*pgx.Batch), decide func() error) error {
-	conn, err := t.pool.Acquire(ctx)
+	if turn := t.locks.turn; turn != nil {
+		if err := turn.Take(ctx); err != nil {
+			return err
+		}
+		defer turn.Leave()
+	}
+	conn, err := t.begin(ctx, t.locks.patience, load)
+	for errors.Is(err, errContended) {
+		conn, err = t.beginAgain(ctx, load)
+	}
 	if err != nil {
 		return err
 	}
@@ -45,15 +65,6 @@ func (t *Tx) Run(ctx context.Context, load func(*pgx.Batch), decide func() error
 	defer conn.Release()
 	t.Querier = conn
 
-	reads := &pgx.Batch{}
-	reads.Queue("BEGIN")
-	reads.Queue("SELECT lock_workspaces($1)", t.locks.keys).QueryRow(func(row pgx.Row) error { return row.Scan(&t.Now) })
-	if load != nil {
-		load(reads)
-	}
-	if err := conn.SendBatch(ctx, reads).Close(); err != nil {
-		return err
-	}
 	if err := decide(); err != nil {
 		_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
 		return err
@@ -74,4 +85,39 @@ func (t *Tx) Run(ctx context.Context, load func(*pgx.Batch), decide func() error
 		f()
 	}
 	return nil
+}
+
+// begin returns a connection whose transaction holds the locks.
+func (t *Tx) begin(ctx context.Context, patience time.Duration, load func(*pgx.Batch)) (*pgxpool.Conn, error) {
+	conn, err := t.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reads := &pgx.Batch{}
+	reads.Queue("BEGIN")
+	reads.Queue("SELECT at, missed FROM lock_within($1, $2)", t.locks.keys, patience.Milliseconds()).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&t.Now, &t.missed) })
+	if load != nil {
+		load(reads)
+	}
+	if err = conn.SendBatch(ctx, reads).Close(); err == nil && len(t.missed) > 0 && !t.locks.partial {
+		_, _ = conn.Exec(ctx, "ROLLBACK") // if it fails, Release closes the connection
+		err = errContended
+	}
+	if err != nil {
+		conn.Release()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (t *Tx) beginAgain(ctx context.Context, load func(*pgx.Batch)) (*pgxpool.Conn, error) {
+	if t.locks.waiters == nil {
+		return t.begin(ctx, t.locks.patience, load)
+	}
+	if err := t.locks.waiters.Take(ctx); err != nil {
+		return nil, err
+	}
+	defer t.locks.waiters.Leave()
+	return t.begin(ctx, shortWait, load)
 }

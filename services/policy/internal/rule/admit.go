@@ -18,8 +18,8 @@ type Standing struct {
 	PolicyVersion       int64
 	MaxCalls, UsedCalls int64
 	ExpiresAt           time.Time
-	// Schema limits the arguments that it covers, unless it is empty.
-	Schema string
+	// HasSchema says that it covers only some arguments.
+	HasSchema bool
 }
 
 // Facts are what bears on one call at one moment.
@@ -102,12 +102,12 @@ func refusal(o *Operation, f Facts) *fault.Error {
 
 // coveringStanding returns the first standing approval that covers a call, or nil.
 func coveringStanding(o *Operation, f Facts) *Standing {
-	if f.TwinOf(o) != "" || o.Pin.Traits().Reconcilable {
+	if f.TwinOf(o) != "" || !o.Pin.Traits().TakesStanding() {
 		return nil
 	}
 	for _, s := range f.Standing {
 		if s.PolicyVersion == o.Pin.PolicyVersion && s.DefinitionDigest == o.Pin.DefinitionDigest &&
-			s.UsedCalls < s.MaxCalls && f.Now.Before(s.ExpiresAt) && f.Meets(s) {
+			s.UsedCalls < s.MaxCalls && f.Now.Before(s.ExpiresAt) && (!s.HasSchema || f.Meets(s)) {
 			return s
 		}
 	}
@@ -160,7 +160,7 @@ func (o *Operation) Enact(d Decision, f Facts, begin Begin, waits Waits) Move {
 }
 
 func (o *Operation) approveUntil(end time.Time) Move {
-	o.ApprovalExpiresAt, o.ExpiresAt = end, end
+	o.ApprovalExpiresAt = end
 	return Move{To: Approved}
 }
 

@@ -24,7 +24,7 @@ type call struct {
 
 func coveredCall() *call {
 	s := &Standing{
-		ID: "sa_1", DefinitionDigest: "d1", PolicyVersion: 3, MaxCalls: 5, UsedCalls: 4, ExpiresAt: now.Add(time.Microsecond),
+		ID: "sa_1", DefinitionDigest: "d1", PolicyVersion: 3, MaxCalls: 5, UsedCalls: 4, HasSchema: true, ExpiresAt: now.Add(time.Microsecond),
 	}
 	return &call{Operation{Pin: echoPin()}, Facts{
 		Now: now, Attempt: &Attempt{Budget: 10, CallsUsed: 9, Operations: 9 + MaxUnsentOperations}, LivePolicyVersion: 3,

@@ -61,8 +61,10 @@ type Operation struct {
 	UpdatedAt   time.Time
 
 	// Arguments and Result are empty unless they are new or were asked for.
-	Arguments     tool.Arguments
-	Result        string
+	Arguments tool.Arguments
+	Result    string
+	// ResultBytes is the stored result's size, whether or not it was read.
+	ResultBytes   int64
 	ResultIsError bool
 	Purged        bool
 }
@@ -80,10 +82,11 @@ func (o *Operation) CanMove(to State) bool {
 	case Dispatched:
 		next = []State{Succeeded, Failed, Ambiguous}
 	case Ambiguous:
-		// Only a reconcilable call can be proven absent, and so be sent again.
-		return to == Succeeded || to == Failed || to == Approved && o.Pin.Traits().Reconcilable
+		next = []State{Succeeded, Failed}
 	}
-	return slices.Contains(next, to)
+	// Only a reconcilable call can be proven absent, and so be sent again.
+	absent := to == Approved && (o.State == Dispatched || o.State == Ambiguous) && o.Pin.Traits().Reconcilable
+	return absent || slices.Contains(next, to)
 }
 
 // Move is a change of state. The zero Move is no change.
@@ -100,6 +103,9 @@ func (o *Operation) Apply(m Move, now time.Time) error {
 	}
 	o.State, o.UpdatedAt = m.To, now
 	o.Reason, o.Message = corev1.Reason_REASON_UNSPECIFIED, ""
+	if m.To == Approved {
+		o.ExpiresAt = o.ApprovalExpiresAt
+	}
 	if m.Why != nil {
 		o.Reason, o.Message = m.Why.Reason, m.Why.Message
 	}
@@ -149,6 +155,33 @@ func Finish(o *Operation, dispatchID string, reported Move) Move {
 		return Move{}
 	}
 	return Unanswered(o, reported.Why)
+}
+
+// Throttled is Finish for a failure that the upstream provably did not store. A
+// reconcilable call keeps its approval, if that is still live.
+func Throttled(o *Operation, dispatchID string, failed Move, now time.Time) Move {
+	m := Finish(o, dispatchID, failed)
+	if m.To == Failed && o.CanMove(Approved) && now.Before(o.ApprovalExpiresAt) {
+		return Move{To: Approved}
+	}
+	return m
+}
+
+// HandOverTime is how long a gateway has to say whether an answer reached its client.
+const HandOverTime = 5 * time.Second
+
+// Final reports whether an operation in this state will never change again.
+func (s State) Final() bool { return s != Unrecorded && s != Ambiguous && !s.Open() }
+
+// BeingHandedOver reports whether a gateway may be writing a session's
+// uncollected answer now. recorded is the end of the last hand-over on record.
+// The first needs no record if an adapter settled the call, since it follows at once.
+func (o *Operation) BeingHandedOver(recorded, now time.Time) bool {
+	byAdapter := o.State == Refused || o.DispatchID != "" && o.Reason != corev1.Reason_REASON_RESOLVED_BY_REVIEWER
+	if recorded.IsZero() && byAdapter {
+		recorded = o.UpdatedAt.Add(HandOverTime)
+	}
+	return o.State.Final() && now.Before(recorded)
 }
 
 // SettleTime is when a comment's absence starts to mean that it was not posted.

@@ -33,7 +33,7 @@ func TestNoPathThroughTheLedgerSendsACallTwice(t *testing.T) {
 				return
 			}
 			to := oneOf(t, "to", next...)
-			provenAbsent := o.Pin.ToolID == tool.CreateIssueComment && o.State == Ambiguous && to == Approved
+			provenAbsent := o.Pin.ToolID == tool.CreateIssueComment && sent && to == Approved
 			isOutcome := to == Succeeded || to == Failed || to == Ambiguous
 			if sent != isOutcome && !provenAbsent || to == Dispatched && o.State == Awaiting {
 				t.Fatalf("%v can go on to %s", path, to)

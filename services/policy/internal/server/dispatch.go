@@ -31,14 +31,27 @@ func (s *Server) passedOn(id string, role access.Role) (access.Caller, error) {
 	return caller, nil
 }
 
-func (s *Server) origin(adapter ledger.Adapter, o *policyv1.CallOrigin) (ledger.Origin, error) {
-	worker, err := s.passedOn(o.GetWorker(), access.Worker)
+// checkWorker says why an identity is not a worker of a workspace, or returns nil.
+func (s *Server) checkWorker(id, workspace string) error {
+	worker, err := s.passedOn(id, access.Worker)
 	if err == nil {
-		_, err = worker.Workspace(o.GetWorkspace())
+		_, err = worker.Workspace(workspace)
 	}
-	return ledger.Origin{
-		Adapter: adapter, Worker: worker.ID, Workspace: o.GetWorkspace(), Capability: ledger.HashCapability(o.GetCapability()), ToolID: o.GetToolId(),
-	}, firstError(err, checkText("tool_id", o.GetToolId(), tool.MaxIDBytes))
+	return err
+}
+
+func (s *Server) origin(adapter ledger.Adapter, o *policyv1.CallOrigin) (origin ledger.Origin, err error) {
+	if o.GetGateway() == "" {
+		origin = ledger.Origin{Worker: o.GetWorker(), Workspace: o.GetWorkspace(), Capability: ledger.HashCapability(o.GetCapability())}
+		err = s.checkWorker(o.GetWorker(), o.GetWorkspace())
+	} else {
+		var gateway access.Caller
+		if gateway, err = s.passedOn(o.GetGateway(), access.Gateway); err == nil {
+			origin, err = s.sessionOrigin(gateway, o.GetWorkspace(), o.GetCapability())
+		}
+	}
+	origin.Adapter, origin.ToolID = adapter, o.GetToolId()
+	return origin, firstError(err, checkText("tool_id", o.GetToolId(), tool.MaxIDBytes))
 }
 
 // ResolveTool implements DispatchService.
@@ -53,6 +66,7 @@ func (s *Server) ResolveTool(ctx context.Context, req *policyv1.ResolveToolReque
 	}
 	out := &policyv1.ResolveToolResponse{
 		AttemptId: frozen.AttemptID, DefinitionDigest: frozen.Pin.DefinitionDigest, Definition: &corev1.ToolDefinition{},
+		ReadOnly: frozen.Pin.ReadOnly, Timeout: frozen.Pin.TimeoutProto(), Connection: frozen.Pin.Connection,
 	}
 	return out, proto.Unmarshal(frozen.Definition, out.Definition)
 }
@@ -70,7 +84,9 @@ func (s *Server) ReportRefusal(ctx context.Context, req *policyv1.ReportRefusalR
 		why := &fault.Error{Reason: req.GetReason(), Message: tool.Storable(req.GetMessage(), tool.MaxMessageBytes)}
 		o, err = s.Ledger.FailConnect(ctx, origin, req.GetOperationId(), why, req.GetFinal())
 	}
-	return &policyv1.ReportRefusalResponse{Operation: operationMessage(o)}, err
+	out := &policyv1.ReportRefusalResponse{}
+	out.Operation, err = s.withResult(ctx, o, err)
+	return out, err
 }
 
 // ClaimComments implements DispatchService.
@@ -112,10 +128,8 @@ func (s *Server) ReadResult(ctx context.Context, req *policyv1.ReadResultRequest
 	if err != nil {
 		return nil, err
 	}
-	attemptID, err := s.Ledger.AttemptOf(ctx, origin)
-	if err != nil {
-		return nil, err
-	}
-	o, err := s.Ledger.RecordOfAttempt(ctx, attemptID, req.GetOperationId())
-	return &policyv1.ReadResultResponse{Operation: operationMessage(o)}, err
+	o, err := s.Ledger.ReadResult(ctx, origin, req.GetOperationId())
+	out := &policyv1.ReadResultResponse{}
+	out.Operation, err = s.withResult(ctx, o, err)
+	return out, err
 }

@@ -5,47 +5,59 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"connectrpc.com/connect"
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/outbox"
 	"github.com/lumen/lumen/internal/platform/serve"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
+	"github.com/lumen/lumen/services/policy/internal/pg"
 )
+
+// heartbeat is how often an adapter that asks for it hears that this replica lives.
+const heartbeat = time.Second
 
 type exchangeStream = connect.BidiStream[policyv1.ExchangeRequest, policyv1.ExchangeResponse]
 
 // exchange is one adapter's stream.
 type exchange struct {
-	// gone is closed when no answer can reach the adapter.
-	gone       <-chan struct{}
-	answers    *outbox.Outbox[*policyv1.StepAnswer]
+	server  *Server
+	adapter ledger.Adapter
+	// wantsHeartbeats and readsResults stay set once a request has set them.
+	wantsHeartbeats, readsResults atomic.Bool
+
+	answers    *outbox.Outbox[*pendingStep]
 	unanswered sync.WaitGroup
 }
 
-func (x *exchange) answer(a *policyv1.StepAnswer) {
-	x.answers.Put(a)
-	x.unanswered.Done()
-}
-
-func refused(sequence uint64, why *fault.Error) *policyv1.StepAnswer {
-	return &policyv1.StepAnswer{Sequence: sequence, Reason: why.Reason, Message: why.Message}
+// pendingStep is a step from when it is read until its answer has been sent.
+type pendingStep struct {
+	*policyv1.StepAnswer
+	memory *budget.Account
+	span   trace.Span
 }
 
 // Exchange implements DispatchService.
 func (s *Server) Exchange(ctx context.Context, stream *exchangeStream) error {
-	x := &exchange{gone: ctx.Done(), answers: outbox.New[*policyv1.StepAnswer]()}
+	x := &exchange{server: s, adapter: adapterOf(ctx), answers: outbox.New[*pendingStep]()}
 	sent := make(chan error)
 	go func() { sent <- x.send(stream, serve.Leaving(ctx)) }()
 
-	adapter := adapterOf(ctx)
 	req, err := stream.Receive()
 	for ; err == nil; req, err = stream.Receive() {
+		x.wantsHeartbeats.CompareAndSwap(false, req.GetWantsHeartbeats())
+		x.readsResults.CompareAndSwap(false, req.GetReadsResults())
 		x.unanswered.Add(len(req.GetSteps()))
 		for _, step := range req.GetSteps() {
-			s.submit(ctx, x, adapter, step)
+			x.submit(ctx, step)
 		}
 	}
 	x.unanswered.Wait()
@@ -56,44 +68,87 @@ func (s *Server) Exchange(ctx context.Context, stream *exchangeStream) error {
 	return err
 }
 
-func (s *Server) submit(ctx context.Context, x *exchange, adapter ledger.Adapter, m *policyv1.Step) {
-	st := &step{from: x, sequence: m.GetSequence()}
+func (x *exchange) submit(ctx context.Context, m *policyv1.Step) {
+	p, step := &pendingStep{StepAnswer: &policyv1.StepAnswer{Sequence: m.GetSequence()}}, &ledger.Step{}
 	var err error
 	name := "Finish"
 	if admit := m.GetAdmit(); admit != nil {
 		if name = "Check"; admit.GetDispatchId() != "" {
 			name = "Begin"
 		}
-		st.admission, err = s.admission(adapter, admit)
+		step.Admission, p.memory, err = x.server.admission(x.adapter, admit)
 	} else {
-		st.outcome, err = outcome(adapter, m.GetFinish())
+		step.Outcome, p.memory, err = x.server.outcome(ctx, x.adapter, m.GetFinish())
 	}
 	if err != nil {
-		x.answer(refused(st.sequence, fault.From(err)))
+		x.answer(p, ledger.Reply{}, err)
 		return
 	}
 	if parent := m.GetTraceparent(); parent != "" {
-		_, st.span = s.srv.Tracer.Start(serve.WithTraceParent(ctx, parent), name)
+		_, p.span = x.server.srv.Tracer.Start(serve.WithTraceParent(ctx, parent), name)
 	}
-	s.lanes.submit(st)
+	step.Caller = budget.With(ctx, p.memory)
+	step.Done = func(r ledger.Reply) {
+		switch {
+		case r.Refusal != nil:
+			x.answer(p, r, r.Refusal)
+		case r.Operation.LacksResult() && !x.readsResults.Load():
+			go func() { x.answer(p, r, explain(x.server.Ledger.LoadResult(step.Caller, r.Operation))) }()
+		default:
+			x.answer(p, r, nil)
+		}
+	}
+	x.server.lanes.Submit(step)
 }
 
-// send writes answers until the outbox is closed, and says once when it is
-// time for the adapter to move to another stream.
-func (x *exchange) send(stream *exchangeStream, leaving <-chan struct{}) error {
+func (x *exchange) answer(p *pendingStep, r ledger.Reply, err error) {
+	if err != nil {
+		why := fault.From(err)
+		p.Reason, p.Message = why.Reason, why.Message
+		if wait, err := time.ParseDuration(why.Metadata[fault.RetryAfter]); err == nil {
+			p.RetryAfter = durationpb.New(wait)
+		}
+		p.memory.Close()
+	} else {
+		p.Operation, p.Granted, p.Time = operationMessage(r.Operation), r.Granted, timestamppb.New(r.At)
+		p.memory.RecordUpTo(stepCost(len(p.GetOperation().GetResult().GetJson())))
+	}
+	if p.GetGranted() {
+		p.Marker, p.Waited = r.Operation.Marker, durationpb.New(r.Waited)
+	}
+	if err == nil && r.Operation.LacksResult() {
+		p.ResultBytes = r.Operation.ResultBytes
+	}
+	if p.span != nil {
+		p.span.End()
+	}
+	x.answers.Put(p)
+	x.unanswered.Done()
+}
+
+// send writes answers until the outbox is closed, and says once when it is time
+// for the adapter to move to another stream. After a failure it only gives memory back.
+func (x *exchange) send(stream *exchangeStream, leaving <-chan struct{}) (err error) {
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
 	for open := true; open; {
-		res := &policyv1.ExchangeResponse{}
+		res, due := &policyv1.ExchangeResponse{}, false
+		var answered []*pendingStep
 		select {
 		case <-leaving:
-			res.Draining, leaving = true, nil
+			res.Draining, due, leaving = true, true, nil
+		case <-beat.C:
+			due = x.wantsHeartbeats.Load()
 		case <-x.answers.Ready():
-			if res.Answers, open = x.answers.Take(); len(res.GetAnswers()) == 0 {
-				continue
-			}
+			answered, open = x.answers.Take()
+			res.Answers, due = pg.Column(answered, func(p *pendingStep) *policyv1.StepAnswer { return p.StepAnswer }), len(answered) > 0
 		}
-		if err := stream.Send(res); err != nil {
-			return err
+		if due && err == nil {
+			err = stream.Send(res)
+		}
+		for _, p := range answered {
+			p.memory.Close()
 		}
 	}
-	return nil
+	return err
 }

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -22,7 +24,7 @@ func operationMessage(o *ledger.Record) *corev1.Operation {
 	}
 	m := &corev1.Operation{
 		Id: o.ID, Workspace: o.Workspace, AttemptId: o.AttemptID, IdempotencyKey: o.Key,
-		ToolId: o.Pin.ToolID, Kind: o.Pin.Kind.Proto(), Host: o.Pin.Host, ReadOnly: o.Pin.ReadOnly,
+		ToolId: o.Pin.ToolID, Kind: o.Pin.Kind.Proto(), Host: o.Pin.Host, ReadOnly: o.Pin.ReadOnly, Connection: o.Pin.Connection,
 		DefinitionDigest: o.Pin.DefinitionDigest, VersionDigest: o.Pin.VersionDigest, PolicyVersion: o.Pin.PolicyVersion,
 		ArgumentsJson: string(o.Arguments), ArgumentsDigest: o.ArgumentsDigest, Purged: o.Purged,
 		State:  corev1.OperationState(corev1.OperationState_value[operationStatePrefix+string(o.State)]),
@@ -40,4 +42,13 @@ func operationMessage(o *ledger.Record) *corev1.Operation {
 		m.Result = &corev1.ToolResult{Json: o.Result, IsError: o.ResultIsError, Untrusted: true}
 	}
 	return m
+}
+
+// withResult is operationMessage for a record that was just read, or the error
+// of that, and may lack its result. The request is charged for the result.
+func (s *Server) withResult(ctx context.Context, o *ledger.Record, err error) (*corev1.Operation, error) {
+	if err == nil {
+		err = s.Ledger.LoadResult(ctx, o)
+	}
+	return operationMessage(o), err
 }

@@ -19,15 +19,25 @@ func (s *Server) WaitOperation(ctx context.Context, req *policyv1.WaitOperationR
 	if err != nil {
 		return nil, err
 	}
-	changed, stop := s.DB.Subscribe(ledger.OperationTopic(req.GetOperationId()))
-	defer stop()
-	attemptID, err := s.Ledger.AttemptID(ctx, actor, req.GetWorkspace(), ledger.HashCapability(req.GetCapability()))
+	attemptID, err := s.Ledger.AttemptOf(ctx, ledger.Origin{
+		Worker: actor, Workspace: req.GetWorkspace(), Capability: ledger.HashCapability(req.GetCapability()),
+	})
 	if err != nil {
 		return nil, err
 	}
+	o, err := s.waitFor(ctx, attemptID, req.GetOperationId())
+	out := &policyv1.WaitOperationResponse{}
+	out.Operation, err = s.withResult(ctx, o, err)
+	return out, err
+}
+
+// waitFor returns an operation once it is neither awaiting approval nor in flight, or after longestWait.
+func (s *Server) waitFor(ctx context.Context, attemptID, operationID string) (*ledger.Record, error) {
+	changed, stop := s.DB.Subscribe(ledger.OperationTopic(operationID))
+	defer stop()
 	end := time.Now().Add(longestWait)
 	for pause := (backoff.Backoff{First: 10 * time.Millisecond, Max: time.Second}); ; {
-		o, err := s.Ledger.RecordOfAttempt(ctx, attemptID, req.GetOperationId())
+		o, err := s.Ledger.RecordOfAttempt(ctx, attemptID, operationID)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +51,7 @@ func (s *Server) WaitOperation(ctx context.Context, req *policyv1.WaitOperationR
 			wait = min(pause.Next(), time.Until(end))
 		}
 		if wait <= 0 {
-			return &policyv1.WaitOperationResponse{Operation: operationMessage(o)}, nil
+			return o, nil
 		}
 		if err := await(ctx, changed, wait, s.srv.Draining()); err != nil {
 			return nil, err

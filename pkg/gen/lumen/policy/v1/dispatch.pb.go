@@ -248,9 +248,9 @@ type ExchangeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The steps.
 	Steps []*Step `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
-	// Asks for an empty response each second in which steps wait and none is answered.
+	// Asks, for the rest of the stream, for an empty response each second.
 	WantsHeartbeats bool `protobuf:"varint,2,opt,name=wants_heartbeats,json=wantsHeartbeats,proto3" json:"wants_heartbeats,omitempty"`
-	// Lets answers leave out large results, which the adapter reads with ReadResult.
+	// Lets all later answers leave out large results, which the adapter reads with ReadResult.
 	ReadsResults  bool `protobuf:"varint,3,opt,name=reads_results,json=readsResults,proto3" json:"reads_results,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -688,7 +688,9 @@ type StepAnswer struct {
 	// With the reason BUSY: when to try again.
 	RetryAfter *durationpb.Duration `protobuf:"bytes,8,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
 	// The size of the operation's result, if it was left out.
-	ResultBytes   int64 `protobuf:"varint,9,opt,name=result_bytes,json=resultBytes,proto3" json:"result_bytes,omitempty"`
+	ResultBytes int64 `protobuf:"varint,9,opt,name=result_bytes,json=resultBytes,proto3" json:"result_bytes,omitempty"`
+	// With a grant: how long policy had the step before it began to judge it.
+	Waited        *durationpb.Duration `protobuf:"bytes,10,opt,name=waited,proto3" json:"waited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -784,6 +786,13 @@ func (x *StepAnswer) GetResultBytes() int64 {
 		return x.ResultBytes
 	}
 	return 0
+}
+
+func (x *StepAnswer) GetWaited() *durationpb.Duration {
+	if x != nil {
+		return x.Waited
+	}
+	return nil
 }
 
 // ReadResultRequest names an operation of the origin's attempt.
@@ -992,9 +1001,7 @@ type ReportRefusalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The operation, if the request named one, or if the key's operation has gone
 	// further than an approval. That is then the call's answer.
-	Operation *v1.Operation `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
-	// The size of its result, if that was left out for ReadResult.
-	ResultBytes   int64 `protobuf:"varint,2,opt,name=result_bytes,json=resultBytes,proto3" json:"result_bytes,omitempty"`
+	Operation     *v1.Operation `protobuf:"bytes,1,opt,name=operation,proto3" json:"operation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1034,13 +1041,6 @@ func (x *ReportRefusalResponse) GetOperation() *v1.Operation {
 		return x.Operation
 	}
 	return nil
-}
-
-func (x *ReportRefusalResponse) GetResultBytes() int64 {
-	if x != nil {
-		return x.ResultBytes
-	}
-	return 0
 }
 
 // WatchCancellationsRequest names the watcher. Its role selects the operations.
@@ -1753,7 +1753,7 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\tthrottled\x18\t \x01(\bR\tthrottled\"e\n" +
 	"\x10ExchangeResponse\x125\n" +
 	"\aanswers\x18\x01 \x03(\v2\x1b.lumen.policy.v1.StepAnswerR\aanswers\x12\x1a\n" +
-	"\bdraining\x18\x02 \x01(\bR\bdraining\"\xea\x02\n" +
+	"\bdraining\x18\x02 \x01(\bR\bdraining\"\x9d\x03\n" +
 	"\n" +
 	"StepAnswer\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12-\n" +
@@ -1765,7 +1765,9 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12:\n" +
 	"\vretry_after\x18\b \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"retryAfter\x12!\n" +
-	"\fresult_bytes\x18\t \x01(\x03R\vresultBytes\"k\n" +
+	"\fresult_bytes\x18\t \x01(\x03R\vresultBytes\x121\n" +
+	"\x06waited\x18\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\x06waited\"k\n" +
 	"\x11ReadResultRequest\x123\n" +
 	"\x06origin\x18\x01 \x01(\v2\x1b.lumen.policy.v1.CallOriginR\x06origin\x12!\n" +
 	"\foperation_id\x18\x02 \x01(\tR\voperationId\"L\n" +
@@ -1778,10 +1780,9 @@ const file_lumen_policy_v1_dispatch_proto_rawDesc = "" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12\x14\n" +
 	"\x05final\x18\x05 \x01(\bR\x05final\x12'\n" +
 	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12)\n" +
-	"\x10arguments_digest\x18\a \x01(\tR\x0fargumentsDigest\"r\n" +
+	"\x10arguments_digest\x18\a \x01(\tR\x0fargumentsDigest\"O\n" +
 	"\x15ReportRefusalResponse\x126\n" +
-	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x12!\n" +
-	"\fresult_bytes\x18\x02 \x01(\x03R\vresultBytes\":\n" +
+	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\":\n" +
 	"\x19WatchCancellationsRequest\x12\x1d\n" +
 	"\n" +
 	"replica_id\x18\x01 \x01(\tR\treplicaId\"\xcf\x01\n" +
@@ -1910,45 +1911,46 @@ var file_lumen_policy_v1_dispatch_proto_depIdxs = []int32{
 	30, // 14: lumen.policy.v1.StepAnswer.operation:type_name -> lumen.core.v1.Operation
 	31, // 15: lumen.policy.v1.StepAnswer.time:type_name -> google.protobuf.Timestamp
 	26, // 16: lumen.policy.v1.StepAnswer.retry_after:type_name -> google.protobuf.Duration
-	0,  // 17: lumen.policy.v1.ReadResultRequest.origin:type_name -> lumen.policy.v1.CallOrigin
-	30, // 18: lumen.policy.v1.ReadResultResponse.operation:type_name -> lumen.core.v1.Operation
-	0,  // 19: lumen.policy.v1.ReportRefusalRequest.origin:type_name -> lumen.policy.v1.CallOrigin
-	28, // 20: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
-	30, // 21: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation
-	24, // 22: lumen.policy.v1.WatchCancellationsResponse.operations:type_name -> lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
-	32, // 23: lumen.policy.v1.ReportDriftRequest.kind:type_name -> lumen.policy.v1.DriftKind
-	26, // 24: lumen.policy.v1.ClaimCommentsRequest.hold:type_name -> google.protobuf.Duration
-	21, // 25: lumen.policy.v1.ClaimCommentsResponse.claims:type_name -> lumen.policy.v1.CommentClaim
-	30, // 26: lumen.policy.v1.CommentClaim.operation:type_name -> lumen.core.v1.Operation
-	31, // 27: lumen.policy.v1.CommentClaim.claim_time:type_name -> google.protobuf.Timestamp
-	31, // 28: lumen.policy.v1.CommentClaim.settle_time:type_name -> google.protobuf.Timestamp
-	31, // 29: lumen.policy.v1.SettleCommentRequest.claim_time:type_name -> google.protobuf.Timestamp
-	29, // 30: lumen.policy.v1.SettleCommentRequest.found:type_name -> lumen.core.v1.ToolResult
-	30, // 31: lumen.policy.v1.SettleCommentResponse.operation:type_name -> lumen.core.v1.Operation
-	28, // 32: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry.value:type_name -> lumen.core.v1.Reason
-	1,  // 33: lumen.policy.v1.DispatchService.ResolveTool:input_type -> lumen.policy.v1.ResolveToolRequest
-	3,  // 34: lumen.policy.v1.DispatchService.Exchange:input_type -> lumen.policy.v1.ExchangeRequest
-	9,  // 35: lumen.policy.v1.DispatchService.ReadResult:input_type -> lumen.policy.v1.ReadResultRequest
-	11, // 36: lumen.policy.v1.DispatchService.ReportRefusal:input_type -> lumen.policy.v1.ReportRefusalRequest
-	13, // 37: lumen.policy.v1.DispatchService.WatchCancellations:input_type -> lumen.policy.v1.WatchCancellationsRequest
-	15, // 38: lumen.policy.v1.DispatchService.ReportDrift:input_type -> lumen.policy.v1.ReportDriftRequest
-	17, // 39: lumen.policy.v1.DispatchService.RecordDiscovery:input_type -> lumen.policy.v1.RecordDiscoveryRequest
-	19, // 40: lumen.policy.v1.DispatchService.ClaimComments:input_type -> lumen.policy.v1.ClaimCommentsRequest
-	22, // 41: lumen.policy.v1.DispatchService.SettleComment:input_type -> lumen.policy.v1.SettleCommentRequest
-	2,  // 42: lumen.policy.v1.DispatchService.ResolveTool:output_type -> lumen.policy.v1.ResolveToolResponse
-	7,  // 43: lumen.policy.v1.DispatchService.Exchange:output_type -> lumen.policy.v1.ExchangeResponse
-	10, // 44: lumen.policy.v1.DispatchService.ReadResult:output_type -> lumen.policy.v1.ReadResultResponse
-	12, // 45: lumen.policy.v1.DispatchService.ReportRefusal:output_type -> lumen.policy.v1.ReportRefusalResponse
-	14, // 46: lumen.policy.v1.DispatchService.WatchCancellations:output_type -> lumen.policy.v1.WatchCancellationsResponse
-	16, // 47: lumen.policy.v1.DispatchService.ReportDrift:output_type -> lumen.policy.v1.ReportDriftResponse
-	18, // 48: lumen.policy.v1.DispatchService.RecordDiscovery:output_type -> lumen.policy.v1.RecordDiscoveryResponse
-	20, // 49: lumen.policy.v1.DispatchService.ClaimComments:output_type -> lumen.policy.v1.ClaimCommentsResponse
-	23, // 50: lumen.policy.v1.DispatchService.SettleComment:output_type -> lumen.policy.v1.SettleCommentResponse
-	42, // [42:51] is the sub-list for method output_type
-	33, // [33:42] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	26, // 17: lumen.policy.v1.StepAnswer.waited:type_name -> google.protobuf.Duration
+	0,  // 18: lumen.policy.v1.ReadResultRequest.origin:type_name -> lumen.policy.v1.CallOrigin
+	30, // 19: lumen.policy.v1.ReadResultResponse.operation:type_name -> lumen.core.v1.Operation
+	0,  // 20: lumen.policy.v1.ReportRefusalRequest.origin:type_name -> lumen.policy.v1.CallOrigin
+	28, // 21: lumen.policy.v1.ReportRefusalRequest.reason:type_name -> lumen.core.v1.Reason
+	30, // 22: lumen.policy.v1.ReportRefusalResponse.operation:type_name -> lumen.core.v1.Operation
+	24, // 23: lumen.policy.v1.WatchCancellationsResponse.operations:type_name -> lumen.policy.v1.WatchCancellationsResponse.OperationsEntry
+	32, // 24: lumen.policy.v1.ReportDriftRequest.kind:type_name -> lumen.policy.v1.DriftKind
+	26, // 25: lumen.policy.v1.ClaimCommentsRequest.hold:type_name -> google.protobuf.Duration
+	21, // 26: lumen.policy.v1.ClaimCommentsResponse.claims:type_name -> lumen.policy.v1.CommentClaim
+	30, // 27: lumen.policy.v1.CommentClaim.operation:type_name -> lumen.core.v1.Operation
+	31, // 28: lumen.policy.v1.CommentClaim.claim_time:type_name -> google.protobuf.Timestamp
+	31, // 29: lumen.policy.v1.CommentClaim.settle_time:type_name -> google.protobuf.Timestamp
+	31, // 30: lumen.policy.v1.SettleCommentRequest.claim_time:type_name -> google.protobuf.Timestamp
+	29, // 31: lumen.policy.v1.SettleCommentRequest.found:type_name -> lumen.core.v1.ToolResult
+	30, // 32: lumen.policy.v1.SettleCommentResponse.operation:type_name -> lumen.core.v1.Operation
+	28, // 33: lumen.policy.v1.WatchCancellationsResponse.OperationsEntry.value:type_name -> lumen.core.v1.Reason
+	1,  // 34: lumen.policy.v1.DispatchService.ResolveTool:input_type -> lumen.policy.v1.ResolveToolRequest
+	3,  // 35: lumen.policy.v1.DispatchService.Exchange:input_type -> lumen.policy.v1.ExchangeRequest
+	9,  // 36: lumen.policy.v1.DispatchService.ReadResult:input_type -> lumen.policy.v1.ReadResultRequest
+	11, // 37: lumen.policy.v1.DispatchService.ReportRefusal:input_type -> lumen.policy.v1.ReportRefusalRequest
+	13, // 38: lumen.policy.v1.DispatchService.WatchCancellations:input_type -> lumen.policy.v1.WatchCancellationsRequest
+	15, // 39: lumen.policy.v1.DispatchService.ReportDrift:input_type -> lumen.policy.v1.ReportDriftRequest
+	17, // 40: lumen.policy.v1.DispatchService.RecordDiscovery:input_type -> lumen.policy.v1.RecordDiscoveryRequest
+	19, // 41: lumen.policy.v1.DispatchService.ClaimComments:input_type -> lumen.policy.v1.ClaimCommentsRequest
+	22, // 42: lumen.policy.v1.DispatchService.SettleComment:input_type -> lumen.policy.v1.SettleCommentRequest
+	2,  // 43: lumen.policy.v1.DispatchService.ResolveTool:output_type -> lumen.policy.v1.ResolveToolResponse
+	7,  // 44: lumen.policy.v1.DispatchService.Exchange:output_type -> lumen.policy.v1.ExchangeResponse
+	10, // 45: lumen.policy.v1.DispatchService.ReadResult:output_type -> lumen.policy.v1.ReadResultResponse
+	12, // 46: lumen.policy.v1.DispatchService.ReportRefusal:output_type -> lumen.policy.v1.ReportRefusalResponse
+	14, // 47: lumen.policy.v1.DispatchService.WatchCancellations:output_type -> lumen.policy.v1.WatchCancellationsResponse
+	16, // 48: lumen.policy.v1.DispatchService.ReportDrift:output_type -> lumen.policy.v1.ReportDriftResponse
+	18, // 49: lumen.policy.v1.DispatchService.RecordDiscovery:output_type -> lumen.policy.v1.RecordDiscoveryResponse
+	20, // 50: lumen.policy.v1.DispatchService.ClaimComments:output_type -> lumen.policy.v1.ClaimCommentsResponse
+	23, // 51: lumen.policy.v1.DispatchService.SettleComment:output_type -> lumen.policy.v1.SettleCommentResponse
+	43, // [43:52] is the sub-list for method output_type
+	34, // [34:43] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_dispatch_proto_init() }
