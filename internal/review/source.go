@@ -71,6 +71,22 @@ func (s Source) Tool(ctx context.Context, id, definitionDigest string) (*corev1.
 	return reply.GetDefinition(), nil
 }
 
+// Installed returns the definition of an installed tool. A built-in one is not in the catalog.
+func (s Source) Installed(ctx context.Context, t *corev1.ToolSummary) (*corev1.ToolDefinition, error) {
+	if t.GetKind() == corev1.ToolKind_TOOL_KIND_GITHUB {
+		if builtIn, ok := tool.GitHubTools(t.GetHost())[t.GetId()]; ok {
+			return builtIn.Proto(), nil
+		}
+	}
+	return s.Tool(ctx, t.GetId(), t.GetDefinitionDigest())
+}
+
+// CalledTool returns the reviewed definition that a call is bound to.
+func CalledTool(ctx context.Context, catalog catalogv1.CatalogServiceClient, op *corev1.Operation) (*corev1.ToolDefinition, error) {
+	summary := &corev1.ToolSummary{Id: op.GetToolId(), Kind: op.GetKind(), Host: op.GetHost(), DefinitionDigest: op.GetDefinitionDigest()}
+	return Source{catalog, op.GetWorkspace(), op.GetVersionDigest()}.Installed(ctx, summary)
+}
+
 // texts returns one side of each change, by digest.
 func (s Source) texts(
 	ctx context.Context, changes []*policyv1.CapabilityChange, side func(*policyv1.CapabilityChange) string,

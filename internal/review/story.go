@@ -59,6 +59,7 @@ func CallFacts(op *corev1.Operation) []Fact {
 	return known([]Fact{
 		{"Tool", op.GetToolId()},
 		{"Host", op.GetHost()},
+		{"Connection", op.GetConnection()},
 		{"Read-only", readOnly},
 		{"Workspace", op.GetWorkspace()},
 		{"Asked by", op.GetWorker()},

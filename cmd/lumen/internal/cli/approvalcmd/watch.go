@@ -16,8 +16,8 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/internal/review"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
 func watch(a *app.App) *cobra.Command {
@@ -171,19 +171,13 @@ func readKeys(ctx context.Context, keyboard io.Reader, keys chan<- string) {
 
 // carryOut presents the digest and the twin that were on the screen.
 func carryOut(ctx context.Context, a *app.App, d *desk, decided *decision) step {
-	op, done := decided.op, a.Paint(app.Good, "Approved")
-	var err error
-	if decided.approve {
-		_, err = a.Policy().ApproveOperation(ctx, &policyv1.ApproveOperationRequest{
-			Workspace: op.GetWorkspace(), OperationId: op.GetId(), ArgumentsDigest: op.GetArgumentsDigest(),
-			TwinOperationId: op.GetTwinOperationId(), Note: decided.reason,
-		})
-	} else {
-		done = a.Paint(app.Bad, "Denied")
-		_, err = a.Policy().DenyOperation(ctx, &policyv1.DenyOperationRequest{Workspace: op.GetWorkspace(), OperationId: op.GetId(), Note: decided.reason})
+	op, answer, tone := decided.op, review.Decision{Approve: decided.approve, Reason: decided.reason}, app.Bad
+	if answer.Approve {
+		tone = app.Good
 	}
+	_, err := answer.Apply(ctx, a.Policy(), review.ShownOf(op))
 	if err == nil {
-		a.Printf("%s %s.\n", done, op.GetId())
+		a.Printf("%s %s.\n", a.Paint(tone, answer.Verb()), op.GetId())
 		return d.next(time.Now())
 	}
 	if fresh, err := getOperation(ctx, a, op.GetId()); err == nil {

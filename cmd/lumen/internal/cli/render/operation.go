@@ -18,9 +18,16 @@ func Facts(a *app.App, facts []review.Fact) {
 
 // Call prints all that a decision on a call rests on: who asks, for whom, where
 // it goes, its exact arguments and any ambiguous twin.
-func Call(a *app.App, op *corev1.Operation) {
+func Call(a *app.App, op *corev1.Operation) { DescribedCall(a, op, "") }
+
+// DescribedCall is Call with the reviewed description of its tool.
+func DescribedCall(a *app.App, op *corev1.Operation, description string) {
 	a.Printf("%s %s\n", a.Paint(app.Strong, "Operation "+op.GetId()), State(a, op))
 	Facts(a, review.CallFacts(op))
+	if description != "" {
+		a.Heading("The tool, as reviewed")
+		a.Quoted(description)
+	}
 	a.Heading("Arguments")
 	if op.GetPurged() {
 		a.Printf("  Retention has removed the arguments and the result.\n")

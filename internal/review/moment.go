@@ -1,0 +1,36 @@
+package review
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ParseDuration reads a positive duration such as 90m, 8h or 30d.
+func ParseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		d = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || d <= 0 {
+		return 0, errors.New("use a duration such as 90m, 8h or 30d")
+	}
+	return d, nil
+}
+
+// ParseMoment reads a time, a day in UTC, or a duration before now.
+func ParseMoment(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	ago, err := ParseDuration(text)
+	if err != nil {
+		return time.Time{}, errors.New("use a time (2030-01-31T09:00:00Z), a day in UTC (2030-01-31) or how long ago (90m, 7d)")
+	}
+	return time.Now().Add(-ago), nil
+}
