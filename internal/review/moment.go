@@ -21,12 +21,19 @@ func ParseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
-// ParseMoment reads a time, a day in UTC, or a duration before now.
-func ParseMoment(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
+// ParseMoment reads a time, a day in UTC, or a duration before now. A day that
+// ends a span means its end, so the span holds the whole of it.
+func ParseMoment(text string, endsSpan bool) (time.Time, error) {
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return t, nil
+	}
+	if t, err := time.Parse(time.DateOnly, text); err == nil {
+		if endsSpan {
+			if t = t.AddDate(0, 0, 1); t.Year() > 9999 { // past what the API takes
+				t = t.Add(-time.Nanosecond)
+			}
 		}
+		return t, nil
 	}
 	ago, err := ParseDuration(text)
 	if err != nil {

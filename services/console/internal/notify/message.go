@@ -170,6 +170,4 @@ func inert(name string) string {
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-func slackLink(address, label string) string {
-	return "<" + slackEscaper.Replace(address) + "|" + label + ">"
-}
+func slackLink(address, label string) string { return "<" + slackEscaper.Replace(address) + "|" + label + ">" }

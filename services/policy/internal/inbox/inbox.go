@@ -44,12 +44,15 @@ func (i Inbox) Upkeep(ctx context.Context) error {
 type Query struct {
 	Scope              access.Scope
 	ToolID, OnBehalfOf string
-	Until              *time.Time
+	Since, Until       *time.Time
 	IDs                []string
 }
 
 func (q Query) filter() *pg.Filter {
 	f := pg.Within("workspace", q.Scope).Given("tool_id = ?", q.ToolID).Given("on_behalf_of = ?", q.OnBehalfOf)
+	if q.Since != nil {
+		f.And("id >= ?", ledger.FirstOperationID(*q.Since))
+	}
 	if q.Until != nil {
 		f.And("id < ?", ledger.FirstOperationID(*q.Until))
 	}

@@ -36,13 +36,16 @@ func waitingQuery(ctx context.Context, req waitingRequest) (inbox.Query, paging.
 	scope, err := scopeOf(ctx, req)
 	page, pageErr := paging.Parse(req, 1)
 	q := inbox.Query{Scope: scope, ToolID: f.GetToolId(), OnBehalfOf: f.GetOnBehalfOf(), IDs: f.GetOperationIds()}
+	if f.GetSince() != nil {
+		q.Since = new(f.GetSince().AsTime())
+	}
 	if f.GetUntil() != nil {
 		q.Until = new(f.GetUntil().AsTime())
 	}
 	if err == nil && len(q.IDs) > maxWaitingIDs {
 		err = fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the filter names %d operations; ask for at most %d at a time", len(q.IDs), maxWaitingIDs)
 	}
-	return q, page, firstError(err, pageErr, checkTime("until", f.GetUntil()))
+	return q, page, firstError(err, pageErr, checkTime("since", f.GetSince()), checkTime("until", f.GetUntil()))
 }
 
 func waitingMessage(call inbox.Call) *policyv1.WaitingCall {

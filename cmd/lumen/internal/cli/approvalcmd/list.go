@@ -18,7 +18,7 @@ const glimpseWidth = 80
 
 func list(a *app.App) *cobra.Command {
 	filter := &policyv1.WaitingFilter{}
-	var until app.Moment
+	var span app.Span
 	var limit int
 	var arguments bool
 	cmd := &cobra.Command{
@@ -29,7 +29,7 @@ them whole, and prints the commands that decide exactly those calls.`,
 		Example: "  lumen approvals list --tool desk/main/close_ticket --on-behalf-of kim@example.com --arguments --limit 20",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			filter.Until = until.At
+			filter.Since, filter.Until = span.Since.At, span.Until.At
 			inbox := policyv1.NewInboxServiceClient(a.Conn(app.Policy))
 			calls, more, err := app.Collect(limit, func(token string) (*policyv1.ListWaitingResponse, error) {
 				return inbox.ListWaiting(cmd.Context(), &policyv1.ListWaitingRequest{
@@ -45,7 +45,7 @@ them whole, and prints the commands that decide exactly those calls.`,
 	flags := cmd.Flags()
 	flags.StringVar(&filter.ToolId, "tool", "", "only calls of this tool")
 	flags.StringVar(&filter.OnBehalfOf, "on-behalf-of", "", "only calls for this end user")
-	flags.Var(&until, "until", "only calls made before this time, or this long ago")
+	span.Bind(cmd)
 	flags.BoolVar(&arguments, "arguments", false, "show each call's whole arguments")
 	app.LimitFlag(cmd, &limit, 0)
 	return cmd

@@ -86,7 +86,9 @@ type WaitingFilter struct {
 	// Only those recorded before this time.
 	Until *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
 	// Only these operations, at most 500.
-	OperationIds  []string `protobuf:"bytes,4,rep,name=operation_ids,json=operationIds,proto3" json:"operation_ids,omitempty"`
+	OperationIds []string `protobuf:"bytes,4,rep,name=operation_ids,json=operationIds,proto3" json:"operation_ids,omitempty"`
+	// Only those recorded at or after this time.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=since,proto3" json:"since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -145,6 +147,13 @@ func (x *WaitingFilter) GetUntil() *timestamppb.Timestamp {
 func (x *WaitingFilter) GetOperationIds() []string {
 	if x != nil {
 		return x.OperationIds
+	}
+	return nil
+}
+
+func (x *WaitingFilter) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
 	}
 	return nil
 }
@@ -747,13 +756,14 @@ var File_lumen_policy_v1_review_proto protoreflect.FileDescriptor
 
 const file_lumen_policy_v1_review_proto_rawDesc = "" +
 	"\n" +
-	"\x1clumen/policy/v1/review.proto\x12\x0flumen.policy.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dlumen/core/v1/operation.proto\"\xa1\x01\n" +
+	"\x1clumen/policy/v1/review.proto\x12\x0flumen.policy.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dlumen/core/v1/operation.proto\"\xd3\x01\n" +
 	"\rWaitingFilter\x12\x17\n" +
 	"\atool_id\x18\x01 \x01(\tR\x06toolId\x12 \n" +
 	"\fon_behalf_of\x18\x02 \x01(\tR\n" +
 	"onBehalfOf\x120\n" +
 	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12#\n" +
-	"\roperation_ids\x18\x04 \x03(\tR\foperationIds\"\x97\x01\n" +
+	"\roperation_ids\x18\x04 \x03(\tR\foperationIds\x120\n" +
+	"\x05since\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\x97\x01\n" +
 	"\vWaitingCall\x126\n" +
 	"\toperation\x18\x01 \x01(\v2\x18.lumen.core.v1.OperationR\toperation\x12'\n" +
 	"\x0farguments_start\x18\x02 \x01(\tR\x0eargumentsStart\x12'\n" +
@@ -837,27 +847,28 @@ var file_lumen_policy_v1_review_proto_goTypes = []any{
 }
 var file_lumen_policy_v1_review_proto_depIdxs = []int32{
 	11, // 0: lumen.policy.v1.WaitingFilter.until:type_name -> google.protobuf.Timestamp
-	12, // 1: lumen.policy.v1.WaitingCall.operation:type_name -> lumen.core.v1.Operation
-	1,  // 2: lumen.policy.v1.ListWaitingRequest.filter:type_name -> lumen.policy.v1.WaitingFilter
-	2,  // 3: lumen.policy.v1.ListWaitingResponse.calls:type_name -> lumen.policy.v1.WaitingCall
-	1,  // 4: lumen.policy.v1.GroupWaitingRequest.filter:type_name -> lumen.policy.v1.WaitingFilter
-	0,  // 5: lumen.policy.v1.GroupWaitingRequest.by:type_name -> lumen.policy.v1.WaitingKey
-	2,  // 6: lumen.policy.v1.WaitingGroup.oldest:type_name -> lumen.policy.v1.WaitingCall
-	6,  // 7: lumen.policy.v1.GroupWaitingResponse.groups:type_name -> lumen.policy.v1.WaitingGroup
-	11, // 8: lumen.policy.v1.CountOutcomesRequest.since:type_name -> google.protobuf.Timestamp
-	11, // 9: lumen.policy.v1.OutcomeCount.hour:type_name -> google.protobuf.Timestamp
-	9,  // 10: lumen.policy.v1.CountOutcomesResponse.counts:type_name -> lumen.policy.v1.OutcomeCount
-	3,  // 11: lumen.policy.v1.InboxService.ListWaiting:input_type -> lumen.policy.v1.ListWaitingRequest
-	5,  // 12: lumen.policy.v1.InboxService.GroupWaiting:input_type -> lumen.policy.v1.GroupWaitingRequest
-	8,  // 13: lumen.policy.v1.InboxService.CountOutcomes:input_type -> lumen.policy.v1.CountOutcomesRequest
-	4,  // 14: lumen.policy.v1.InboxService.ListWaiting:output_type -> lumen.policy.v1.ListWaitingResponse
-	7,  // 15: lumen.policy.v1.InboxService.GroupWaiting:output_type -> lumen.policy.v1.GroupWaitingResponse
-	10, // 16: lumen.policy.v1.InboxService.CountOutcomes:output_type -> lumen.policy.v1.CountOutcomesResponse
-	14, // [14:17] is the sub-list for method output_type
-	11, // [11:14] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	11, // 1: lumen.policy.v1.WaitingFilter.since:type_name -> google.protobuf.Timestamp
+	12, // 2: lumen.policy.v1.WaitingCall.operation:type_name -> lumen.core.v1.Operation
+	1,  // 3: lumen.policy.v1.ListWaitingRequest.filter:type_name -> lumen.policy.v1.WaitingFilter
+	2,  // 4: lumen.policy.v1.ListWaitingResponse.calls:type_name -> lumen.policy.v1.WaitingCall
+	1,  // 5: lumen.policy.v1.GroupWaitingRequest.filter:type_name -> lumen.policy.v1.WaitingFilter
+	0,  // 6: lumen.policy.v1.GroupWaitingRequest.by:type_name -> lumen.policy.v1.WaitingKey
+	2,  // 7: lumen.policy.v1.WaitingGroup.oldest:type_name -> lumen.policy.v1.WaitingCall
+	6,  // 8: lumen.policy.v1.GroupWaitingResponse.groups:type_name -> lumen.policy.v1.WaitingGroup
+	11, // 9: lumen.policy.v1.CountOutcomesRequest.since:type_name -> google.protobuf.Timestamp
+	11, // 10: lumen.policy.v1.OutcomeCount.hour:type_name -> google.protobuf.Timestamp
+	9,  // 11: lumen.policy.v1.CountOutcomesResponse.counts:type_name -> lumen.policy.v1.OutcomeCount
+	3,  // 12: lumen.policy.v1.InboxService.ListWaiting:input_type -> lumen.policy.v1.ListWaitingRequest
+	5,  // 13: lumen.policy.v1.InboxService.GroupWaiting:input_type -> lumen.policy.v1.GroupWaitingRequest
+	8,  // 14: lumen.policy.v1.InboxService.CountOutcomes:input_type -> lumen.policy.v1.CountOutcomesRequest
+	4,  // 15: lumen.policy.v1.InboxService.ListWaiting:output_type -> lumen.policy.v1.ListWaitingResponse
+	7,  // 16: lumen.policy.v1.InboxService.GroupWaiting:output_type -> lumen.policy.v1.GroupWaitingResponse
+	10, // 17: lumen.policy.v1.InboxService.CountOutcomes:output_type -> lumen.policy.v1.CountOutcomesResponse
+	15, // [15:18] is the sub-list for method output_type
+	12, // [12:15] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_lumen_policy_v1_review_proto_init() }
