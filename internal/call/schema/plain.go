@@ -148,7 +148,10 @@ func (p *simplifier) subschemas(value any, depth int) []any {
 func (p *simplifier) reference(name string) object {
 	if p.open[name] {
 		target, _ := p.defs[name].(object)
-		cut := p.subschema(target, maxShownDepth)
+		cut := object{}
+		if types, typed := target["type"]; typed {
+			cut = p.subschema(object{"type": types}, 0)
+		}
 		cut["description"] = "Recursive: it has the form of the enclosing " + name + "."
 		return cut
 	}

@@ -24,14 +24,14 @@ type argumentList struct {
 // flatten returns the top of a repaired schema as one object with properties. Model APIs refuse anyOf, oneOf, allOf,
 // not, enum and $ref there.
 func flatten(root, defs object) object {
-	f := flattener{defs: defs, open: map[string]bool{}}
+	f := flattener{defs: defs, targets: map[string]argumentList{}}
 	list, properties := f.arguments(root), object{}
 	for name, choices := range list.properties {
 		properties[name] = either(distinct(choices))
 	}
 	top := object{"properties": properties}
 	if len(list.required) > 0 {
-		top["required"] = distinct(list.required)
+		top["required"] = list.required
 	}
 	if list.others != nil {
 		top["additionalProperties"] = list.others
@@ -49,8 +49,9 @@ func flatten(root, defs object) object {
 
 type flattener struct {
 	defs object
-	open map[string]bool
-	work int
+	// targets holds, without its properties, what each reference has led to.
+	targets map[string]argumentList
+	work    int
 }
 
 func (f *flattener) arguments(value any) argumentList {
@@ -67,10 +68,8 @@ func (f *flattener) arguments(value any) argumentList {
 	if subschema["patternProperties"] == nil {
 		list.others = subschema["additionalProperties"]
 	}
-	if reference, refers := subschema["$ref"].(string); refers && !f.open[reference] {
-		f.open[reference] = true
-		list.and(f.arguments(f.defs[strings.TrimPrefix(reference, defsPrefix)]))
-		f.open[reference] = false
+	if reference, refers := subschema["$ref"].(string); refers {
+		list.and(f.target(strings.TrimPrefix(reference, defsPrefix)))
 	}
 	for _, part := range asList(subschema["allOf"]) {
 		list.and(f.arguments(part))
@@ -90,7 +89,19 @@ func (f *flattener) arguments(value any) argumentList {
 			}
 		}
 	}
-	f.work += len(list.properties) + len(list.required)
+	list.required = distinct(list.required)
+	f.work += len(list.properties) + len(list.required) + len(list.notes)
+	return list
+}
+
+// target gives a subschema's properties only the first time, since all properties end up in one object.
+func (f *flattener) target(name string) argumentList {
+	if again, seen := f.targets[name]; seen {
+		return again
+	}
+	f.targets[name] = argumentList{}
+	list := f.arguments(f.defs[name])
+	f.targets[name] = argumentList{required: list.required, others: list.others}
 	return list
 }
 
@@ -129,11 +140,10 @@ func (f *flattener) alternatives(branches []any) argumentList {
 		if !isFalse(one.others) {
 			list.others = nil
 		}
-		one.required = distinct(one.required)
 		for _, name := range one.required {
 			timesRequired[name]++
 		}
-		list.required, sets = one.required, append(sets, one.describe())
+		list.required, sets = slices.Clone(one.required), append(sets, one.describe())
 	}
 	list.required = slices.DeleteFunc(list.required, func(name any) bool { return timesRequired[name] < len(sets) })
 	if sets = distinct(sets); len(sets) > 1 {

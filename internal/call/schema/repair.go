@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,7 +43,6 @@ type repairer struct {
 	unused     []located
 	enforced   map[string]bool // by pattern
 	subschemas int
-	placeBytes int
 	err        error
 }
 
@@ -54,7 +54,7 @@ func repair(schemaJSON []byte) (*repaired, error) {
 	}
 	top, ok := doc.(object)
 	if !ok {
-		return nil, fmt.Errorf("the schema is not a JSON object")
+		return nil, errors.New("the schema is not a JSON object")
 	}
 	uri, _ := top["$schema"].(string)
 	r := &repairer{references: newReferences(doc), refHidesSiblings: strings.Contains(uri, "/draft-0"), enforced: map[string]bool{}}
@@ -85,11 +85,17 @@ func (r *repairer) targets() object {
 	return defs
 }
 
-func (r *repairer) subschema(l located) any {
-	r.subschemas++
+// spend counts the work of spelling a place, and reports whether the repair may go on.
+func (r *repairer) spend(l located) bool {
 	if r.placeBytes += len(l.at); r.subschemas > maxSubschemas || r.placeBytes > maxPlaceBytes {
 		r.err = cmp.Or(r.err, errTooManySubschemas())
 	}
+	return r.err == nil
+}
+
+func (r *repairer) subschema(l located) any {
+	r.subschemas++
+	r.spend(l)
 	written, isObject := l.value.(object)
 	switch {
 	case l.value == false:
@@ -115,7 +121,7 @@ func (r *repairer) keywords(l located) object {
 		value := written[keyword]
 		here := l.member(keyword, value)
 		switch {
-		case r.err != nil:
+		case !r.spend(here):
 			return out
 		case slices.Contains([]string{"$defs", "definitions", "additionalItems", "contentSchema"}, keyword):
 			r.leaveUnused(keyword, here)
@@ -215,13 +221,11 @@ func (r *repairer) leaveUnused(keyword string, l located) {
 		r.unused = append(r.unused, l)
 		return
 	}
-	if len(members)*len(l.at) > maxPlaceBytes {
-		r.err = errTooManySubschemas()
-		return
-	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
+		if !r.spend(l) {
+			return
+		}
 		r.unused = append(r.unused, l.member(name, members[name]))
-		r.placeBytes += len(l.at)
 	}
 }
 

@@ -20,8 +20,9 @@ type references struct {
 	taken   plainNames
 	pending []located
 	// labels holds subschemas by their $id, or by "#" and their anchor. It is nil until it is needed.
-	labels     map[string]located
-	labelBytes int
+	labels map[string]located
+	// placeBytes is the length of all the pointers that have been spelled.
+	placeBytes int
 }
 
 func newReferences(doc any) references {
@@ -51,7 +52,7 @@ func (r *references) refer(l located) (string, error) {
 		// Generators put $id on a subschema and still point from the top.
 		target, found = r.follow(fragment)
 	}
-	if !found {
+	if r.placeBytes += len(base) + len(target.at); !found {
 		return "", nil
 	}
 	if r.names[target.at] == "" {
@@ -96,9 +97,9 @@ func (r *references) labelled(label string) (located, bool) {
 }
 
 func (r *references) gatherLabels(l located, holds Holds) {
-	r.labelBytes += len(l.at)
+	r.placeBytes += len(l.at)
 	items, _ := l.value.([]any)
-	for i := 0; i < len(items) && r.labelBytes < maxPlaceBytes; i++ {
+	for i := 0; i < len(items) && r.placeBytes < maxPlaceBytes; i++ {
 		r.gatherLabels(l.member(strconv.Itoa(i), items[i]), Schemas)
 	}
 	members, _ := l.value.(object)
@@ -108,7 +109,7 @@ func (r *references) gatherLabels(l located, holds Holds) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		label, isText := members[name].(string)
 		switch {
-		case r.labelBytes >= maxPlaceBytes:
+		case r.placeBytes >= maxPlaceBytes:
 			return
 		case holds == SchemasByName:
 			r.gatherLabels(l.member(name, members[name]), Schemas)
