@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -24,20 +23,20 @@ import (
 // the agent runs: it undoes whatever was changed, added or linked there. If a
 // file cannot be had, or has another digest, the tree is left as it was.
 func (a *Attempt) Materialize(ctx context.Context, dir string) error {
-	tree, err := skilltree.Stage(dir)
-	if err != nil {
-		return fmt.Errorf("preparing the skills in %s: %w", dir, err)
-	}
-	defer tree.Close()
-	for _, extension := range a.grant.Load().GetManifest().GetExtensions() {
-		if err := a.client.stage(ctx, tree, extension); err != nil {
-			return fmt.Errorf("copying the skills of %s: %w", extension.GetExtension(), err)
+	return a.MaterializeFor(ctx, dir)
+}
+
+// MaterializeFor is Materialize, and also links each skill where the agents of the given layouts look. It leaves the
+// user's own skills alone. A skill that would grant tools or run commands there is linked as a copy that does neither.
+func (a *Attempt) MaterializeFor(ctx context.Context, dir string, layouts ...SkillsLayout) error {
+	return replaceSkills(dir, layouts, func(tree *skilltree.Staging) error {
+		for _, extension := range a.grant.Load().GetManifest().GetExtensions() {
+			if err := a.client.stage(ctx, tree, extension); err != nil {
+				return fmt.Errorf("copying the skills of %s: %w", extension.GetExtension(), err)
+			}
 		}
-	}
-	if err := tree.Commit(); err != nil {
-		return fmt.Errorf("replacing the skills in %s: %w", dir, err)
-	}
-	return nil
+		return nil
+	})
 }
 
 // stage writes one extension's files, holding one in memory at a time.
@@ -80,9 +79,8 @@ func placesByDigest(extension *policyv1.FrozenSkills) (map[digest.Digest][]strin
 			if err != nil {
 				return nil, err
 			}
-			// A name that cleaning changes could land in another skill.
 			name := extension.GetExtension() + "/" + skill.GetName() + "/" + file.GetPath()
-			if name != path.Clean(name) {
+			if !isSkillPath(name) {
 				return nil, fmt.Errorf("the manifest names a file outside its skill: %q", name)
 			}
 			places[sum] = append(places[sum], name)

@@ -1,15 +1,17 @@
 // Package skilltree keeps the reserved .lumen/skills tree of a sandbox: it
-// replaces the tree, and guards a runner's writes against reaching it. Nothing
+// replaces the tree, links it where agents look, and guards a runner's writes against reaching it. Nothing
 // in the sandbox is trusted, so each step goes through a handle on one folder
 // and follows no link that it has not judged.
 package skilltree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 )
 
 const (
@@ -20,7 +22,10 @@ const (
 
 // Staging is a new tree, which stays out of sight until Commit.
 type Staging struct {
-	reserved, staging *os.Root
+	sandbox, reserved, staging *os.Root
+	// skills holds each <extension>/<skill>, and active those whose SKILL.md is not inert as it is.
+	skills []string
+	active map[string]bool
 }
 
 // Stage begins a new tree in the sandbox dir. One sandbox takes one at a time.
@@ -29,17 +34,16 @@ func Stage(dir string) (*Staging, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer sandbox.Close()
 	reserved, err := claim(sandbox, reservedName)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, sandbox.Close())
 	}
-	s := &Staging{reserved: reserved}
+	s := &Staging{sandbox: sandbox, reserved: reserved, active: map[string]bool{}}
 	if err = remove(reserved, stagingName); err == nil {
 		s.staging, err = claim(reserved, stagingName)
 	}
 	if err != nil {
-		return nil, errors.Join(err, reserved.Close())
+		return nil, errors.Join(err, reserved.Close(), sandbox.Close())
 	}
 	return s, nil
 }
@@ -49,20 +53,39 @@ func (s *Staging) Add(name string, content []byte) error {
 	if err := s.staging.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
+	if skill := path.Dir(name); path.Base(name) == skillFileName && strings.Count(skill, "/") == 1 {
+		s.skills, s.active[skill] = append(s.skills, skill), !bytes.Equal(inert(content), content)
+	}
 	return create(s.staging, name, content, 0o400)
 }
 
-// Commit puts the new tree in place of whatever is there.
-func (s *Staging) Commit() error {
-	if err := remove(s.reserved, skillsName); err != nil {
+// Commit puts the new tree in place of whatever is there, and links its skills where the given agents look, and
+// nowhere else.
+func (s *Staging) Commit(agents ...Agent) error {
+	var homes []home
+	for _, agent := range agents {
+		h, err := s.openHome(agent)
+		if err != nil {
+			return err
+		}
+		defer h.Close()
+		homes = append(homes, h)
+	}
+	if err := s.unlink(); err != nil {
 		return err
 	}
-	return s.reserved.Rename(stagingName, skillsName)
+	if err := errors.Join(remove(s.reserved, inertName), remove(s.reserved, skillsName)); err != nil {
+		return err
+	}
+	if err := s.reserved.Rename(stagingName, skillsName); err != nil {
+		return err
+	}
+	return s.link(homes)
 }
 
 // Close discards the new tree, unless it was committed.
 func (s *Staging) Close() error {
-	return errors.Join(s.staging.Close(), remove(s.reserved, stagingName), s.reserved.Close())
+	return errors.Join(s.staging.Close(), remove(s.reserved, stagingName), s.reserved.Close(), s.sandbox.Close())
 }
 
 // create writes a file that must not exist, not even as a link.

@@ -22,7 +22,7 @@ const errOutside = constError("it is outside the sandbox; give a path within it"
 type walk struct {
 	// homes are the sandbox's absolute paths, as given and with links resolved.
 	homes []string
-	// reserved are the folders that .lumen and .lumen/skills lead to, if any.
+	// reserved are the folders that .lumen and its trees of skills lead to, if any.
 	reserved []fs.FileInfo
 	// dirs are the open folders from the sandbox down; missing are those below
 	// them that do not exist yet.
@@ -47,7 +47,7 @@ func newWalk(dir string) (*walk, error) {
 		return nil, err
 	}
 	w := &walk{homes: []string{given, resolved}, dirs: []*os.Root{sandbox}}
-	for _, name := range []string{reservedName, filepath.Join(reservedName, skillsName)} {
+	for _, name := range []string{reservedName, filepath.Join(reservedName, skillsName), filepath.Join(reservedName, inertName)} {
 		if info, err := os.Stat(filepath.Join(resolved, name)); err == nil {
 			w.reserved = append(w.reserved, info)
 		}
