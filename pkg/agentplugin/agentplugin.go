@@ -75,7 +75,7 @@ func (f File) Bytes() ([]byte, error) {
 	return content, err
 }
 
-// Server is a remote MCP endpoint that anyone could call.
+// Server is a remote MCP endpoint whose entry declares no credential.
 type Server struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
@@ -107,6 +107,22 @@ func Read(archive io.ReaderAt, size int64, opts Options) (*Package, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
+	a, err := Open(archive, size, opts.ArchiveDigest)
+	if err != nil {
+		return nil, err
+	}
+	return a.Read(opts.PluginRoot, opts.Layout)
+}
+
+// Archive is a ZIP archive that has been hashed and listed, for reading several of its plugins.
+type Archive struct {
+	digest digest.Digest
+	files  tree
+}
+
+// Open makes those checks of Read that cover the whole archive. It inflates
+// nothing. The digest, unless zero, is checked before any of it is parsed.
+func Open(archive io.ReaderAt, size int64, want digest.Digest) (*Archive, error) {
 	if size > MaxArchiveBytes {
 		return nil, ArchiveTooLarge()
 	}
@@ -114,11 +130,32 @@ func Read(archive io.ReaderAt, size int64, opts Options) (*Package, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the archive: %w", err)
 	}
-	if !opts.ArchiveDigest.IsZero() && sum != opts.ArchiveDigest {
-		return nil, mismatch("archive", sum, opts.ArchiveDigest)
+	if !want.IsZero() && sum != want {
+		return nil, mismatch("archive", sum, want)
 	}
-	all, err := openArchive(archive, size)
+	files, err := openArchive(archive, size)
 	if err != nil {
+		return nil, err
+	}
+	return &Archive{sum, files}, nil
+}
+
+// Digest returns the archive's digest.
+func (a *Archive) Digest() digest.Digest { return a.digest }
+
+// Roots returns each folder that has a plugin's manifest, sorted, with "." for
+// the top. An archive that has none is rejected with ErrPackage.
+func (a *Archive) Roots() ([]string, error) {
+	if found := roots(a.files); len(found) > 0 {
+		return found, nil
+	}
+	return nil, noManifest(a.files, "")
+}
+
+// Read judges one plugin of the archive, as the function Read does.
+func (a *Archive) Read(pluginRoot string, layout Layout) (*Package, error) {
+	all, opts := a.files, Options{PluginRoot: pluginRoot, Layout: layout}
+	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
 	root, err := findRoot(all, opts)
@@ -133,7 +170,7 @@ func Read(archive io.ReaderAt, size int64, opts Options) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.ArchiveDigest, p.Root = sum, printable.Line(root)
+	p.ArchiveDigest, p.Root = a.digest, printable.Line(root)
 	return p, nil
 }
 

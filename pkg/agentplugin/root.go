@@ -63,7 +63,8 @@ func noManifest(all tree, asked string) error {
 		where = "in " + quote(asked)
 	}
 	if found := roots(all); len(found) > 0 {
-		return reject(ErrPackage, "there is no plugin manifest %s; pick one of the archive's plugins with --plugin-root: %s", where, quoteSome(found, 100))
+		return reject(ErrPackage, "there is no plugin manifest %s; pick one of the archive's plugins with --plugin-root "+
+			"(lumen check-agent-plugin --all shows them all): %s", where, quoteSome(found, 100))
 	}
 	for _, e := range all {
 		if _, ok := rootOf(strings.ToLower(e.path)); ok {

@@ -15,11 +15,11 @@ import (
 
 const (
 	cureTransport  = "Use the server's Streamable HTTP endpoint, if it has one."
-	cureCredential = "Lumen calls only servers that anyone can call. Use an endpoint that needs no credential."
+	cureCredential = "Lumen sends no credential to an MCP server. Use an endpoint that needs no credential."
 	cureURL        = "Give the server's public https URL in full."
 )
 
-// judgeServer accepts an entry only if anyone could call it. A refusal names
+// judgeServer accepts an entry only if it is public and declares no credential. A refusal names
 // keys and never a value, nor any part of one: it may be a secret.
 func judgeServer(name string, value jsontext.Value, layout Layout) (Server, *refusal) {
 	if strings.TrimSpace(name) == "" || len(name) > maxServerNameBytes || printable.Line(name) != name {

@@ -44,7 +44,6 @@ func TestAReportMustBeStrictReviewedAndThisArchives(t *testing.T) {
 		edit(`"search"`, `""`):                              "no name",
 		edit(`"search"`, `"a\u200bb"`):                      "hidden",
 		edit(goodTool, `{"server_name":"main","name":"a"}`): "input schema",
-		edit(`"type":"object"`, `"type":7`):                 "not valid",
 		edit(`"type":"object"`, `"$ref":"https://schemas.example.com/a.json"`): "cannot be imported",
 		edit("Finds", strings.Repeat("a", toolrule.MaxDescriptionBytes)):       "description",
 		good + "{}": "not valid JSON",

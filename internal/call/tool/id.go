@@ -39,6 +39,18 @@ func KindOfID(id string) Kind {
 	return MCP
 }
 
+// Name returns the name by which its server, its API or the connector knows the tool with an ID.
+func Name(id string) string {
+	switch extension := Extension(id); KindOfID(id) {
+	case GitHub:
+		return strings.TrimPrefix(id, extension+".")
+	case OpenAPI:
+		return strings.TrimPrefix(id, OpenAPIID(extension, ""))
+	}
+	parts := strings.SplitN(id, "/", 3)
+	return parts[len(parts)-1]
+}
+
 // An extension's name is also a folder's name in a sandbox.
 var extensionName = regexp.MustCompile(`^[a-z0-9]([a-z0-9._-]{0,62}[a-z0-9])?$`)
 

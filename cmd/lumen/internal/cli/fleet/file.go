@@ -5,6 +5,8 @@ package fleet
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -47,9 +49,34 @@ type Standing struct {
 	Reason string
 }
 
+// Workspaces returns the names of the workspaces, sorted.
+func (f File) Workspaces() []string { return slices.Sorted(maps.Keys(f)) }
+
 // Parse reads a fleet file. It refuses anything that it does not know, and
 // names the line.
 func Parse(text []byte) (File, error) {
+	doc, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	file := File{}
+	for _, e := range doc.entries {
+		for _, workspace := range e.Workspaces {
+			file[workspace] = append(file[workspace], e.Install)
+		}
+	}
+	return file, nil
+}
+
+// document is a fleet file as it is written.
+type document struct {
+	entries []Entry
+	// lines has the first line of each entry, and lineAfter that of the field after the last, or 0.
+	lines     []int
+	lineAfter int
+}
+
+func parse(text []byte) (*document, error) {
 	var documents []yaml.Node
 	if err := yaml.Load(text, &documents, yaml.WithAllDocuments()); err != nil {
 		return nil, app.YAMLError(err)
@@ -62,34 +89,40 @@ func Parse(text []byte) (File, error) {
 	if version := top.need("schema_version"); r.text(version) != "1" {
 		r.fail(version, "schema_version must be 1")
 	}
-	file, stated := File{}, map[[2]string]int{}
-	for _, entry := range r.list(top.need("installs")) {
-		fields := r.mapping(entry, "an install", "extension", "version", "absent", "workspaces", "tools")
-		before := r.budget
-		install := r.install(fields)
-		cost := before - r.budget
-		workspaces := r.list(fields.need("workspaces"))
-		if len(workspaces) == 0 {
-			r.fail(entry, "workspaces is empty; name at least one")
-		}
-		for _, node := range workspaces {
-			// Each workspace gets its own copy of the commands.
-			r.spend(node, cost)
-			workspace := r.text(node)
-			key := [2]string{workspace, install.Extension}
-			if line, twice := stated[key]; twice {
-				r.fail(node, "workspace %s already has an entry for %s, on line %d; keep one", workspace, install.Extension, line)
-			}
-			stated[key], file[workspace] = entry.Line, append(file[workspace], install)
-		}
+	doc, stated := &document{}, map[[2]string]int{}
+	for _, node := range r.list(top.need("installs")) {
+		doc.entries, doc.lines = append(doc.entries, r.entry(node, stated)), append(doc.lines, node.Line)
 	}
-	if len(file) == 0 {
+	if len(doc.entries) == 0 {
 		r.fail(top.node, "installs is empty; add an extension, its version and its workspaces")
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	return file, nil
+	doc.lineAfter = lineAfter(top.node, doc.lines[len(doc.lines)-1])
+	return doc, nil
+}
+
+// entry reads one install. stated has the line of each workspace and extension so far.
+func (r *reader) entry(at *yaml.Node, stated map[[2]string]int) Entry {
+	fields := r.mapping(at, "an install", "extension", "version", "absent", "workspaces", "tools")
+	before := r.budget
+	e := Entry{Install: r.install(fields)}
+	cost := before - r.budget
+	for _, node := range r.list(fields.need("workspaces")) {
+		// Each workspace gets its own copy of the commands.
+		r.spend(node, cost)
+		workspace := r.text(node)
+		key := [2]string{workspace, e.Extension}
+		if line, twice := stated[key]; twice {
+			r.fail(node, "workspace %s already has an entry for %s, on line %d; keep one", workspace, e.Extension, line)
+		}
+		stated[key], e.Workspaces = at.Line, append(e.Workspaces, workspace)
+	}
+	if len(e.Workspaces) == 0 {
+		r.fail(at, "workspaces is empty; name at least one")
+	}
+	return e
 }
 
 func (r *reader) install(fields mapping) Install {

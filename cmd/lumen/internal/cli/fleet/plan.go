@@ -47,6 +47,16 @@ type Change struct {
 	Steps []string
 	// Unmentioned are the installed extensions that the file leaves alone.
 	Unmentioned []string
+	// Kept are the enabled tools that it leaves as they are, and Enabled those that it enables.
+	Kept    []*policyv1.InstalledTool
+	Enabled []Enabling
+}
+
+// Enabling is the tools of one version that a change enables, and the terms of each.
+type Enabling struct {
+	Version string
+	Tools   []*corev1.ToolSummary
+	Terms   []tool.Terms
 }
 
 // Plan returns the commands that give a workspace what the file says. For an
@@ -65,6 +75,9 @@ func Plan(installs []Install, seen Observed) (Change, error) {
 		delete(current, want.Extension)
 	}
 	p.Unmentioned = slices.Sorted(maps.Keys(current))
+	for _, in := range current {
+		p.Kept = append(p.Kept, in.GetTools()...)
+	}
 	return p.Change, nil
 }
 
@@ -93,7 +106,7 @@ func (p *planner) extension(want Install, current *policyv1.Installation) error 
 		return nil
 	}
 	target := p.seen.Targets[want.Extension]
-	definitions, err := check(want, target)
+	wanted, err := check(want, target)
 	if err != nil {
 		return err
 	}
@@ -110,13 +123,13 @@ func (p *planner) extension(want Install, current *policyv1.Installation) error 
 		return fault.New(corev1.Reason_REASON_VERSION_REVOKED, "%s is revoked for good; name another version of %s", want.Version, want.Extension)
 	}
 
-	// before has the terms of each wanted tool that no install disables.
-	before := map[string]tool.Terms{}
+	// before has each wanted tool that no install disables.
+	before := map[string]*policyv1.InstalledTool{}
 	for _, t := range current.GetTools() {
 		switch id := t.GetTool().GetId(); {
-		case definitions[id] != "":
+		case wanted[id] != nil:
 			if !replaced {
-				before[id] = tool.TermsOf(t)
+				before[id] = t
 			}
 		case replaced:
 			p.say("- disable %s", id)
@@ -128,22 +141,33 @@ func (p *planner) extension(want Install, current *policyv1.Installation) error 
 			next.InstallationVersion++
 		}
 	}
-	stays := map[string]bool{}
+	p.standing(want, wanted, p.enableAll(want, wanted, before, next))
+	return nil
+}
+
+// enableAll enables each wanted tool that is not enabled on its terms, and returns those that stay as they are.
+func (p *planner) enableAll(want Install, wanted map[string]*corev1.ToolSummary, before map[string]*policyv1.InstalledTool,
+	next *policyv1.EnableToolRequest,
+) map[string]bool {
+	stays, enabling := map[string]bool{}, Enabling{Version: next.GetVersionDigest()}
 	for _, t := range want.Tools {
-		switch terms, enabled := before[t.ID]; {
-		case !enabled:
+		switch terms := tool.TermsOf(before[t.ID]); {
+		case before[t.ID] == nil:
 			p.say("+ enable %s at %s", t.ID, strings.TrimSuffix(t.Host+", "+t.Terms.Words(), ", "))
 		case terms != t.Terms:
 			p.say("~ change %s from (%s) to (%s), which ends its pending approvals",
 				t.ID, cmp.Or(terms.Words(), noTerms), cmp.Or(t.Terms.Words(), noTerms))
 		default:
-			stays[t.ID] = true
+			stays[t.ID], p.Kept = true, append(p.Kept, before[t.ID])
 			continue
 		}
 		p.enable(t, next)
+		enabling.Tools, enabling.Terms = append(enabling.Tools, wanted[t.ID]), append(enabling.Terms, t.Terms)
 	}
-	p.standing(want, definitions, stays)
-	return nil
+	if len(enabling.Tools) > 0 {
+		p.Enabled = append(p.Enabled, enabling)
+	}
+	return stays
 }
 
 const noTerms = "no terms"
@@ -172,9 +196,9 @@ func (p *planner) install(want Install, preview *policyv1.PreviewInstallResponse
 	next.InstallationVersion, next.VersionDigest, next.DiffDigest = preview.GetInstallationVersion()+1, diff.GetToVersionDigest(), diff.GetDigest()
 }
 
-// check returns the definition digest of each wanted tool, or why policy would
+// check returns each wanted tool as its version lists it, or why policy would
 // refuse to enable it.
-func check(want Install, target Target) (map[string]string, error) {
+func check(want Install, target Target) (map[string]*corev1.ToolSummary, error) {
 	if got := target.Preview.GetDiff().GetExtension(); target.Preview != nil && got != want.Extension {
 		return nil, fault.Invalid("%s is a version of %s, not of %s; correct the file", want.Version, got, want.Extension)
 	}
@@ -182,7 +206,7 @@ func check(want Install, target Target) (map[string]string, error) {
 	for _, t := range target.Tools {
 		offered[t.GetId()] = t
 	}
-	definitions := map[string]string{}
+	wanted := map[string]*corev1.ToolSummary{}
 	for _, t := range want.Tools {
 		switch summary := offered[t.ID]; {
 		case summary == nil:
@@ -192,16 +216,16 @@ func check(want Install, target Target) (map[string]string, error) {
 		case summary.GetNeedsCredential() && t.Terms.Connection == "":
 			return nil, tool.NeedsConnection(t.ID, "needs a credential")
 		default:
-			definitions[t.ID] = summary.GetDefinitionDigest()
+			wanted[t.ID] = summary
 		}
 	}
-	return definitions, nil
+	return wanted, nil
 }
 
 // standing keeps each active standing approval that the file states, on a tool
 // that stays enabled. Any other on such a tool is revoked; the rest end with
 // their tool's authority.
-func (p *planner) standing(want Install, definitions map[string]string, stays map[string]bool) {
+func (p *planner) standing(want Install, wanted map[string]*corev1.ToolSummary, stays map[string]bool) {
 	missing := map[string][]Standing{}
 	for _, t := range want.Tools {
 		missing[t.ID] = slices.Clone(t.Standing)
@@ -211,7 +235,7 @@ func (p *planner) standing(want Install, definitions map[string]string, stays ma
 		if tool.Extension(id) != want.Extension {
 			continue
 		}
-		has := Standing{MaxCalls: active.GetMaxCalls(), TTL: active.GetExpireTime().AsTime().Sub(active.GetCreateTime().AsTime()), Schema: active.GetArgumentsSchemaJson()}
+		has := standingOf(active)
 		if i := slices.IndexFunc(missing[id], has.same); i >= 0 && stays[id] {
 			missing[id] = slices.Delete(missing[id], i, i+1)
 			continue
@@ -227,7 +251,7 @@ func (p *planner) standing(want Install, definitions map[string]string, stays ma
 		for _, s := range missing[t.ID] {
 			p.say("+ grant standing approval of %s: %s", t.ID, s.terms())
 			p.add(&policyv1.Command{Command: &policyv1.Command_GrantStandingApproval{GrantStandingApproval: &policyv1.GrantStandingApprovalRequest{
-				Workspace: p.seen.Workspace, ToolId: t.ID, DefinitionDigest: definitions[t.ID],
+				Workspace: p.seen.Workspace, ToolId: t.ID, DefinitionDigest: wanted[t.ID].GetDefinitionDigest(),
 				MaxCalls: s.MaxCalls, Ttl: durationpb.New(s.TTL), ArgumentsSchemaJson: s.Schema, Note: s.Reason,
 			}}})
 		}

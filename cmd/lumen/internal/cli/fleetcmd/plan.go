@@ -1,4 +1,5 @@
-// Package fleetcmd holds plan and apply, which change many workspaces from one file.
+// Package fleetcmd holds plan and apply, which change many workspaces from one
+// file, and the commands that write that file.
 package fleetcmd
 
 import (
@@ -6,10 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/fleet"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -26,7 +26,11 @@ import (
 const parallelWorkspaces = 8
 
 // Commands returns the package's top-level commands.
-func Commands(a *app.App) []*cobra.Command { return []*cobra.Command{plan(a), apply(a)} }
+func Commands(a *app.App) []*cobra.Command {
+	file := &cobra.Command{Use: "fleet", Short: "Write the file from which plan and apply change many workspaces"}
+	file.AddCommand(add(a), export(a))
+	return []*cobra.Command{file, plan(a), apply(a)}
+}
 
 // planned is one workspace's part of a plan, or why it has none.
 type planned struct {
@@ -34,8 +38,11 @@ type planned struct {
 	Steps       []string                   `json:"steps"`
 	Diffs       []*policyv1.CapabilityDiff `json:"diffs"`
 	Unmentioned []string                   `json:"unmentioned_extensions"`
-	Error       *app.Failure               `json:"error"`
-	request     *policyv1.ApplyCommandsRequest
+	// Listing is the workspace's once the plan is applied.
+	Listing  toolinfo.Listing   `json:"listing"`
+	Warnings []toolinfo.Warning `json:"warnings"`
+	Error    *app.Failure       `json:"error"`
+	request  *policyv1.ApplyCommandsRequest
 }
 
 type report struct {
@@ -135,16 +142,15 @@ func planAll(ctx context.Context, a *app.App, file fleet.File) ([]planned, error
 		return nil, err
 	}
 	all := make([]planned, len(file))
+	var definitions toolinfo.Reader
 	var group errgroup.Group
 	group.SetLimit(parallelWorkspaces)
-	for i, workspace := range slices.Sorted(maps.Keys(file)) {
+	for i, workspace := range file.Workspaces() {
 		group.Go(func() error {
-			var change fleet.Change
-			seen, err := observe(ctx, a, workspace, file[workspace])
-			if err == nil {
-				change, err = fleet.Plan(file[workspace], seen)
+			p, err := planOne(ctx, a, &definitions, workspace, file[workspace])
+			if all[i] = p; err != nil {
+				all[i] = planned{Workspace: workspace, Error: failure(err)}
 			}
-			all[i] = planned{workspace, change.Steps, change.Diffs, change.Unmentioned, failure(err), change.Request}
 			return ctx.Err()
 		})
 	}
@@ -156,29 +162,6 @@ func failure(err error) *app.Failure {
 		return nil
 	}
 	return new(app.Describe(err))
-}
-
-func observe(ctx context.Context, a *app.App, workspace string, installs []fleet.Install) (fleet.Observed, error) {
-	state, err := a.Policy().GetWorkspace(ctx, &policyv1.GetWorkspaceRequest{Workspace: workspace})
-	if err != nil {
-		return fleet.Observed{}, err
-	}
-	seen := fleet.Observed{Workspace: workspace, State: state, Targets: map[string]fleet.Target{}}
-	for _, want := range installs {
-		if want.Version == "" {
-			continue
-		}
-		preview, err := a.Preview(ctx, workspace, want.Version)
-		if err != nil {
-			return fleet.Observed{}, err
-		}
-		target := fleet.Target{Preview: preview, Tools: preview.GetTools()}
-		if diff := preview.GetDiff(); diff.GetExtension() == want.Extension && diff.GetFromVersionDigest() == diff.GetToVersionDigest() {
-			target.Preview = nil
-		}
-		seen.Targets[want.Extension] = target
-	}
-	return seen, nil
 }
 
 // finish saves the plan of the workspaces that have one, and fails if any has none.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -42,6 +43,8 @@ func printPlan(ctx context.Context, a *app.App, all []planned, depth render.Dept
 	var diffs groups[*policyv1.CapabilityDiff]
 	var steps groups[[]string]
 	var unmentioned groups[string]
+	var listings groups[string]
+	var warnings []toolinfo.Warning
 	var failures groups[*app.Failure]
 	for _, p := range all {
 		if p.Error != nil {
@@ -51,6 +54,8 @@ func printPlan(ctx context.Context, a *app.App, all []planned, depth render.Dept
 		for _, diff := range p.Diffs {
 			diffs.add(p.Workspace, diff, diff.GetFromVersionDigest(), diff.GetToVersionDigest())
 		}
+		listings.add(p.Workspace, p.Listing.Words(), p.Listing.Words())
+		warnings = append(warnings, p.Warnings...)
 		steps.add(p.Workspace, p.Steps, p.Steps...)
 		for _, extension := range p.Unmentioned {
 			unmentioned.add(p.Workspace, extension, extension)
@@ -63,7 +68,9 @@ func printPlan(ctx context.Context, a *app.App, all []planned, depth render.Dept
 		if err := render.Diff(ctx, a, g.item, depth); err != nil {
 			return err
 		}
+		toolinfo.PrintUnchanged(a, g.item)
 	}
+	toolinfo.PrintWarnings(a, warnings)
 	tones := map[byte]app.Tone{'+': app.Good, '-': app.Bad, '~': app.Notice}
 	for _, g := range steps.list {
 		if len(g.item) == 0 {
@@ -74,6 +81,10 @@ func printPlan(ctx context.Context, a *app.App, all []planned, depth render.Dept
 		for _, step := range g.item {
 			a.Printf("  %s\n", a.Paint(tones[step[0]], step))
 		}
+	}
+	for _, g := range listings.list {
+		a.Heading("Listing afterwards in " + g.names())
+		a.Printf("  %s\n", g.item)
 	}
 	if len(unmentioned.list) > 0 {
 		a.Heading("Installed but not in the file, so left alone")

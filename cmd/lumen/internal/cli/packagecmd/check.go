@@ -9,13 +9,14 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/findingview"
+	"github.com/lumen/lumen/internal/review/advice"
 	"github.com/lumen/lumen/internal/review/pluginproto"
 	"github.com/lumen/lumen/pkg/agentplugin"
 	"github.com/lumen/lumen/pkg/digest"
 )
 
-// verdict is the JSON of check-agent-plugin.
-type verdict struct {
+// checked is the JSON of check-agent-plugin.
+type checked struct {
 	Status agentplugin.Status `json:"status"`
 	// VersionDigest is known only with a source name.
 	VersionDigest   digest.Digest `json:"version_digest,omitzero"`
@@ -37,46 +38,64 @@ func toolNames(tools []agentplugin.Tool) (names []toolName) {
 }
 
 func checkCommand(a *app.App) *cobra.Command {
-	var in inputs
-	var all bool
+	var in several
+	var all, allFindings bool
 	cmd := &cobra.Command{
 		Use:   "check-agent-plugin --archive FILE",
 		Short: "Show what an import would keep and drop, offline",
 		Long: `Give the catalog's verdict on an archive, with no service running. With
 --source-name, and the import's other flags, also print the version digest that
-the import would produce. Exits 0 if the package is reviewable or quarantined.`,
-		Example: "  lumen check-agent-plugin --archive docs.zip\n  lumen check-agent-plugin --archive repo.zip --plugin-root plugins/docs --source-name docs --json",
-		Args:    cobra.NoArgs,
+the import would produce. Exits 0 if the package is reviewable or quarantined.
+
+With --all, give a table of every plugin in the archive, rejected ones included.`,
+		Example: `  lumen check-agent-plugin --archive docs.zip
+  lumen check-agent-plugin --archive repo.zip --all
+  lumen check-agent-plugin --archive repo.zip --plugin-root plugins/docs --source-name docs --json`,
+		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			v, err := check(&in)
-			if err != nil {
+			plugins, err := in.plugins()
+			switch {
+			case all && len(in.given) > 0:
+				return app.Usagef("--all covers every plugin, and --%s is for one; leave one of them out", in.given[0][0])
+			case all:
+				return checkSeveral(a, &in.inputs, nil)
+			case err != nil:
 				return err
+			case len(plugins) > 1:
+				return checkSeveral(a, &in.inputs, plugins)
 			}
-			return a.Print(v, func() {
-				printVerdict(a, v, all)
-				printStepAfterCheck(a, in, v)
+			return in.withArchive(func(archive *agentplugin.Archive) error {
+				v, err := in.check(archive)
+				if err != nil {
+					return err
+				}
+				return a.Print(v, func() {
+					printChecked(a, v, allFindings)
+					printStepAfterCheck(a, in.inputs, v)
+				})
 			})
 		},
 	}
-	in.bindAll(cmd.Flags())
-	cmd.Flags().BoolVar(&all, "all-findings", false, "list every finding, not a summary of each code")
+	in.bind(cmd.Flags())
+	cmd.Flags().BoolVar(&all, "all", false, "check every plugin of the archive")
+	cmd.Flags().BoolVar(&allFindings, "all-findings", false, "list every finding, not a summary of each code")
 	return cmd
 }
 
-func check(in *inputs) (*verdict, error) {
+func (in *inputs) check(archive *agentplugin.Archive) (*checked, error) {
 	discovery, err := in.discovery()
 	if err != nil {
 		return nil, err
 	}
-	p, err := in.read()
+	p, err := archive.Read(in.root, agentplugin.Layout(in.layout))
 	if err != nil {
-		return nil, err
+		return nil, pluginproto.Fault(err)
 	}
 	version, err := p.Version(in.sourceFor(p), discovery)
 	if err != nil {
 		return nil, pluginproto.Fault(err)
 	}
-	v := &verdict{Status: p.Status(), DiscoveryDigest: version.DiscoveryDigest, Package: version.Package, Tools: toolNames(version.Tools)}
+	v := &checked{Status: p.Status(), DiscoveryDigest: version.DiscoveryDigest, Package: version.Package, Tools: toolNames(version.Tools)}
 	if in.source.Name != "" {
 		v.VersionDigest = version.Digest
 	}
@@ -102,7 +121,7 @@ func (in *inputs) discovery() (*agentplugin.Discovery, error) {
 	return &agentplugin.Discovery{Report: report, Digest: cmp.Or(sum, digest.Bytes(report))}, err
 }
 
-func printVerdict(a *app.App, v *verdict, all bool) {
+func printChecked(a *app.App, v *checked, all bool) {
 	tone := app.Good
 	if v.Status == agentplugin.Quarantined {
 		tone = app.Bad
@@ -123,6 +142,7 @@ func printVerdict(a *app.App, v *verdict, all bool) {
 	}
 	for _, s := range v.Servers {
 		a.Printf("  %s  %s\n", s.Name, s.URL)
+		a.Printf("    %s\n", a.Paint(app.Faint, advice.NoCredentialDeclared))
 		var names []string
 		for _, t := range v.Tools {
 			if t.Server == s.Name {
@@ -150,7 +170,7 @@ func printNames(a *app.App, indent string, names []string) {
 	}
 }
 
-func printStepAfterCheck(a *app.App, in inputs, v *verdict) {
+func printStepAfterCheck(a *app.App, in inputs, v *checked) {
 	in.source, in.archiveDigest, in.reportDigest = in.sourceFor(&v.Package), v.ArchiveDigest.String(), v.DiscoveryDigest.String()
 	switch {
 	case v.Status == agentplugin.Quarantined:

@@ -20,29 +20,42 @@ import (
 )
 
 func importCommand(a *app.App) *cobra.Command {
-	var in inputs
+	var in several
 	cmd := &cobra.Command{
 		Use:   "import-agent-plugin --archive FILE --archive-sha256 DIGEST --source-name NAME",
 		Short: "Import a reviewed plugin archive into the catalog",
 		Long: `Import a reviewed plugin archive as one immutable version. Paths are absolute,
 and the catalog checks both digests itself. Tools come only from a reviewed
 discovery report. With --workspace, only that workspace sees the version.
-Importing the same inputs again changes nothing.`,
+Importing the same inputs again changes nothing.
+
+Repeat --plugin-root to import several plugins of the archive, each as its own
+version. Each is named after its folder, and has the --source-name, --mcp-discovery
+and --mcp-discovery-sha256 that follow it. All are checked before any is imported.`,
 		Example: `  lumen import-agent-plugin --archive /srv/review/docs.zip --archive-sha256 sha256:HEX --source-name docs \
-    --mcp-discovery /srv/review/docs.discovery.json --mcp-discovery-sha256 sha256:HEX`,
+    --mcp-discovery /srv/review/docs.discovery.json --mcp-discovery-sha256 sha256:HEX
+  lumen import-agent-plugin --archive /srv/review/repo.zip --archive-sha256 sha256:HEX \
+    --plugin-root plugins/sales --plugin-root plugins/legal --source-name law`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := in.checkForImport(); err != nil {
-				return err
-			}
-			response, err := upload(cmd.Context(), a, &in)
+			plugins, err := in.plugins()
 			if err != nil {
 				return err
 			}
-			return a.Print(response, func() { printReceipt(a, &in, response.GetReceipt()) })
+			if len(plugins) > 1 {
+				return importSeveral(cmd.Context(), a, plugins)
+			}
+			if err := in.checkForImport(); err != nil {
+				return err
+			}
+			response, err := upload(cmd.Context(), a, &in.inputs)
+			if err != nil {
+				return err
+			}
+			return a.Print(response, func() { printReceipt(a, &in.inputs, response.GetReceipt()) })
 		},
 	}
-	in.bindAll(cmd.Flags())
+	in.bind(cmd.Flags())
 	return cmd
 }
 

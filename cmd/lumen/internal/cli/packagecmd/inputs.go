@@ -62,18 +62,12 @@ func digestFlag(name, value string) (sum digest.Digest, err error) {
 }
 
 // read judges the archive offline.
-func (in *inputs) read() (*agentplugin.Package, error) {
-	opts, err := in.options()
-	if err != nil {
-		return nil, err
-	}
-	file, size, err := in.openArchive()
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	p, err := agentplugin.Read(file, size, opts)
-	return p, pluginproto.Fault(err)
+func (in *inputs) read() (p *agentplugin.Package, err error) {
+	err = in.withArchive(func(archive *agentplugin.Archive) error {
+		p, err = archive.Read(in.root, agentplugin.Layout(in.layout))
+		return pluginproto.Fault(err)
+	})
+	return p, err
 }
 
 func (in *inputs) openArchive() (*os.File, int64, error) {
@@ -134,12 +128,21 @@ func (in *inputs) archiveArgs() []string {
 }
 
 // importArgs returns the command that imports these inputs.
-func (in *inputs) importArgs(workspace string) []string {
-	return append([]string{"import-agent-plugin"}, flagArgs(
-		"archive", absolute(in.archive), "archive-sha256", in.archiveDigest,
-		"source-name", in.source.Name, "source-revision", in.source.Revision,
-		"plugin-root", in.root, "layout", in.layout, "workspace", workspace,
-		"mcp-discovery", absolute(in.report), "mcp-discovery-sha256", in.reportDigest)...)
+func (in *inputs) importArgs(workspace string) []string { return importArgs(workspace, *in) }
+
+// importArgs returns the command that imports plugins of one archive.
+func importArgs(workspace string, plugins ...inputs) []string {
+	shared := plugins[0]
+	args := append([]string{"import-agent-plugin"}, flagArgs("archive", absolute(shared.archive), "archive-sha256", shared.archiveDigest,
+		"source-revision", shared.source.Revision, "layout", shared.layout, "workspace", workspace)...)
+	for _, in := range plugins {
+		if len(plugins) > 1 && in.source.Name == folderName(in.root) {
+			in.source.Name = ""
+		}
+		args = append(args, flagArgs(rootFlag, in.root, "source-name", in.source.Name,
+			"mcp-discovery", absolute(in.report), "mcp-discovery-sha256", in.reportDigest)...)
+	}
+	return args
 }
 
 // flagArgs takes names and values in turn, and leaves out the empty values.

@@ -1,6 +1,7 @@
 package reviewcmd
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/call/tool"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -24,19 +26,35 @@ func enableArgs(in *policyv1.Installation, t *policyv1.InstalledTool) []string {
 
 // nextEnable offers the first few disabled tools. Any one enable makes the
 // other lines stale, as it raises the installation version.
-func nextEnable(a *app.App, in *policyv1.Installation) {
-	disabled := slices.DeleteFunc(slices.Clone(in.GetTools()), func(t *policyv1.InstalledTool) bool { return toolState(in, t) != "disabled" })
+func nextEnable(ctx context.Context, a *app.App, in *policyv1.Installation) {
+	var disabled, keyed []*policyv1.InstalledTool
+	for _, t := range in.GetTools() {
+		switch toolState(in, t) {
+		case "disabled":
+			disabled = append(disabled, t)
+		case "needs-credential":
+			keyed = append(keyed, t)
+		}
+	}
+	offered := disabled[:min(len(disabled), enablesOffered)]
+	var summaries []*corev1.ToolSummary
+	for _, t := range offered {
+		summaries = append(summaries, t.GetTool())
+	}
+	if err := printWarnings(ctx, sourceOf(a, in), summaries); err != nil {
+		a.Warnf("warning: the tools' definitions could not be looked at: %s", app.Describe(err).Message)
+	}
 	why := "enable the tool"
 	if len(disabled) > 1 {
 		why = "enable one of these; that prints fresh commands for the others"
 	}
-	for i, t := range disabled {
-		if i == enablesOffered {
-			a.Next("for any other tool, this prints its command", "tool", "show", t.GetTool().GetId(), "-w", in.GetWorkspace())
-			return
-		}
+	for _, t := range offered {
 		a.Next(why, enableArgs(in, t)...)
 		why = ""
+	}
+	if others := slices.Concat(disabled[len(offered):], keyed); len(others) > 0 {
+		a.Next("for any other tool, this prints its command, with the connections that fit",
+			"tool", "show", others[0].GetTool().GetId(), "-w", in.GetWorkspace())
 	}
 }
 
@@ -52,6 +70,8 @@ flag filled in; it is refused if anything has changed since.
 
 --read-only is your word that a call changes nothing. A call whose answer is lost
 then fails, and the same call can be made again without a person looking into it.
+--timeout gives a slow tool longer. --connection has the apis service call an OpenAPI
+tool with a credential that only it holds; "lumen connection list" shows the names.
 
 To change a tool's terms, enable it again. That is a disable and an enable in one
 step: its unsent calls are refused and its standing approvals revoked.`,
@@ -74,16 +94,20 @@ step: its unsent calls are refused and its standing approvals revoked.`,
 				return fmt.Errorf("an older release of policy enabled %s without its terms (%s); "+
 					"upgrade every replica, then enable it again", req.GetToolId(), tool.TermsOf(req).Words())
 			}
+			if req.GetConnection() != "" {
+				warnOfConnection(cmd.Context(), a, reply.GetInstallation(), enabled)
+			}
 			return a.Print(reply, func() {
 				a.Printf("Enabled %s in workspace %s. Attempts that start from now on can call it at %s.\n",
 					req.GetToolId(), req.GetWorkspace(), req.GetHost())
 				a.Fields("Terms", tool.TermsOf(enabled).Words())
-				if enabled.GetApprovalRequired() {
-					a.Next("decide on its calls as they come", "approvals", "watch")
-				}
 				// The tool is enabled whether or not the others can be offered.
-				if in, err := getInstallation(cmd.Context(), a, req.GetWorkspace(), tool.Extension(req.GetToolId())); err == nil && in.GetDiffDigest() == req.GetDiffDigest() {
-					nextEnable(a, in)
+				in, err := getInstallation(cmd.Context(), a, req.GetWorkspace(), tool.Extension(req.GetToolId()))
+				if err == nil && in.GetDiffDigest() == req.GetDiffDigest() {
+					nextEnable(cmd.Context(), a, in)
+				}
+				if enabled.GetApprovalRequired() {
+					a.Next("decide on the calls of "+req.GetToolId()+" as they come", "approvals", "watch")
 				}
 			})
 		},

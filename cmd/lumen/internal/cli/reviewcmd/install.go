@@ -5,6 +5,7 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	"github.com/lumen/lumen/internal/call/tool"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -25,7 +26,7 @@ and schemas that it adds or changes. "github" is the built-in GitHub connector.
 			ctx, version := cmd.Context(), args[0]
 			workspace, err := a.Workspace()
 			if err == nil && version != tool.GitHubExtension {
-				version, err = findVersion(ctx, a, workspace, version)
+				version, err = FindVersion(ctx, a, workspace, version)
 			}
 			if err != nil {
 				return err
@@ -48,6 +49,13 @@ and schemas that it adds or changes. "github" is the built-in GitHub connector.
 			a.Heading("Changes")
 			if err := render.Diff(ctx, a, diff, depth); err != nil {
 				return err
+			}
+			toolinfo.PrintUnchanged(a, diff)
+			if brief, _ := cmd.Flags().GetBool("brief"); !brief {
+				source := render.Source{App: a, Workspace: workspace, Version: diff.GetToVersionDigest()}
+				if err := printWarnings(ctx, source, p.GetTools()); err != nil {
+					return err
+				}
 			}
 			printDisabled(a, p)
 			nextInstall(a, p)
@@ -112,7 +120,7 @@ command with its digests filled in; it is refused if anything has changed since.
 				a.Printf("Installed %s in workspace %s.\n", in.GetExtension(), in.GetWorkspace())
 				printInstallationFields(a, in)
 				printTools(a, in)
-				nextEnable(a, in)
+				nextEnable(cmd.Context(), a, in)
 			})
 		},
 	}

@@ -16,7 +16,9 @@ func getInstallation(ctx context.Context, a *app.App, workspace, extension strin
 	return reply.GetInstallation(), err
 }
 
-func listInstallations(ctx context.Context, a *app.App, extension, version string) ([]*policyv1.Installation, error) {
+// ListInstallations returns the installations in the command's scope, with their
+// enabled tools, by workspace. An empty extension or version selects all.
+func ListInstallations(ctx context.Context, a *app.App, extension, version string) ([]*policyv1.Installation, error) {
 	all, _, err := app.Collect(0, func(token string) (*policyv1.ListInstallationsResponse, error) {
 		return a.Policy().ListInstallations(ctx, &policyv1.ListInstallationsRequest{
 			Workspace: a.Scope(), Extension: extension, VersionDigest: version, PageSize: app.PageSize, PageToken: token,
@@ -34,11 +36,11 @@ func installationList(a *app.App) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if version != "" {
-				if version, err = findVersion(cmd.Context(), a, a.Scope(), version); err != nil {
+				if version, err = FindVersion(cmd.Context(), a, a.Scope(), version); err != nil {
 					return err
 				}
 			}
-			all, err := listInstallations(cmd.Context(), a, extension, version)
+			all, err := ListInstallations(cmd.Context(), a, extension, version)
 			if err != nil {
 				return err
 			}
@@ -78,7 +80,7 @@ func installationShow(a *app.App) *cobra.Command {
 				a.Printf("%s\n", a.Paint(app.Strong, "Extension "+in.GetExtension()+" in workspace "+workspace))
 				printInstallationFields(a, in)
 				printTools(a, in)
-				nextEnable(a, in)
+				nextEnable(cmd.Context(), a, in)
 			})
 		},
 	}

@@ -10,7 +10,9 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/findingview"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review/advice"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -100,6 +102,7 @@ func (in *inspection) printStanding(a *app.App) {
 		a.Heading("Capability diff for workspace " + in.Workspace)
 		a.Fields("Replaces", diff.GetFromVersionDigest(), "Diff digest", diff.GetDigest())
 		render.Changes(a, diff)
+		toolinfo.PrintUnchanged(a, diff)
 		printDisabled(a, in.Preview)
 		a.Next("read the instructions, descriptions and schemas", "preview", summary.GetVersionDigest(), "-w", in.Workspace, "--full")
 		nextInstall(a, in.Preview)
@@ -125,6 +128,7 @@ func printVersion(a *app.App, v *catalogv1.Version) {
 		a.Heading("Servers")
 		for _, server := range v.GetServers() {
 			a.Printf("  %s  %s\n", server.GetName(), server.GetUrl())
+			a.Printf("    %s\n", a.Paint(app.Faint, advice.NoCredentialDeclared))
 		}
 	}
 	if len(v.GetTools()) > 0 {
@@ -132,7 +136,7 @@ func printVersion(a *app.App, v *catalogv1.Version) {
 		for _, t := range v.GetTools() {
 			var note string
 			if t.GetNeedsCredential() {
-				note = " (needs a credential, so cannot be enabled)"
+				note = " (needs a credential, so it is enabled with a connection)"
 			}
 			a.Printf("  %s  %s at %s%s\n", a.Paint(app.Faint, t.GetDefinitionDigest()), t.GetId(), t.GetHost(), note)
 		}

@@ -1,17 +1,15 @@
 package reviewcmd
 
 import (
-	"net/http"
+	"context"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
-	"github.com/lumen/lumen/internal/call/binding"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	"github.com/lumen/lumen/internal/call/tool"
-	"github.com/lumen/lumen/internal/platform/fault"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/internal/review"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -25,6 +23,9 @@ type placedTool struct {
 	ApprovalRequired bool   `json:"approval_required"`
 	DefinitionDigest string `json:"definition_digest"`
 	ReadOnly         bool   `json:"read_only"`
+	TimeoutSeconds   int64  `json:"timeout_seconds"`
+	Connection       string `json:"connection"`
+	Bytes            int64  `json:"definition_bytes"`
 	approval, terms  string
 }
 
@@ -32,7 +33,8 @@ func place(in *policyv1.Installation, t *policyv1.InstalledTool) placedTool {
 	return placedTool{
 		Workspace: in.GetWorkspace(), ID: t.GetTool().GetId(), Host: t.GetTool().GetHost(), State: toolState(in, t),
 		Enabled: t.GetEnabled(), ApprovalRequired: t.GetApprovalRequired(), DefinitionDigest: t.GetTool().GetDefinitionDigest(),
-		ReadOnly: t.GetReadOnly(), approval: approval(t), terms: tool.TermsOf(t).Words(),
+		ReadOnly: t.GetReadOnly(), TimeoutSeconds: t.GetTimeout().GetSeconds(), Connection: t.GetConnection(),
+		Bytes: t.GetDefinitionBytes(), approval: approval(t), terms: tool.TermsOf(t).Words(),
 	}
 }
 
@@ -65,117 +67,103 @@ func approval(t *policyv1.InstalledTool) string {
 	return "not needed"
 }
 
+// workspaceListing is how large one workspace's listing is, whatever tools were selected.
+type workspaceListing struct {
+	Workspace string `json:"workspace"`
+	toolinfo.Listing
+}
+
 func toolList(a *app.App) *cobra.Command {
-	var extension, host string
-	var enabledOnly bool
+	var only toolFilter
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List the tools of installed extensions",
+		Short:   "List the tools of installed extensions, and how large each workspace's listing is",
 		Example: "  lumen tool list --enabled --host docs.example.com",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			installations, err := listInstallations(cmd.Context(), a, extension, "")
+			installations, err := ListInstallations(cmd.Context(), a, "", "")
 			if err != nil {
 				return err
 			}
-			var tools []placedTool
-			for _, in := range installations {
-				// A listed installation holds only its enabled tools.
-				if !enabledOnly {
-					if in, err = getInstallation(cmd.Context(), a, in.GetWorkspace(), in.GetExtension()); err != nil {
-						return err
-					}
-				}
-				for _, t := range in.GetTools() {
-					if host == "" || tool.NormalHost(host) == t.GetTool().GetHost() {
-						tools = append(tools, place(in, t))
-					}
-				}
+			tools, err := only.tools(cmd.Context(), a, installations)
+			if err != nil {
+				return err
 			}
-			return app.Listing[placedTool]{
-				Key: "tools", Items: tools, None: "No tools.",
-				Headers: []string{"WORKSPACE", "TOOL", "HOST", "STATE", "APPROVAL", "TERMS"},
-				Row:     func(t placedTool) []string { return []string{t.Workspace, t.ID, t.Host, t.State, t.approval, t.terms} },
-			}.Print(a)
+			listings := listingsOf(installations, tools)
+			return a.Print(struct {
+				Listings  []workspaceListing `json:"listings"`
+				Tools     []placedTool       `json:"tools"`
+				Truncated bool               `json:"truncated"`
+			}{Listings: listings, Tools: tools}, func() { printToolList(a, tools, listings) })
 		},
 	}
-	cmd.Flags().StringVar(&extension, "extension", "", "only this extension's tools")
-	cmd.Flags().StringVar(&host, "host", "", "only tools that reach this host")
-	cmd.Flags().BoolVar(&enabledOnly, "enabled", false, "only enabled tools")
+	cmd.Flags().StringVar(&only.extension, "extension", "", "only this extension's tools")
+	cmd.Flags().StringVar(&only.host, "host", "", "only tools that reach this host")
+	cmd.Flags().BoolVar(&only.enabled, "enabled", false, "only enabled tools")
 	return cmd
 }
 
-func toolShow(a *app.App) *cobra.Command {
-	return &cobra.Command{
-		Use:   "show TOOL",
-		Short: "Show a tool's definition, and the command that enables or disables it",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, id := cmd.Context(), args[0]
-			workspace, err := a.Workspace()
-			if err != nil {
-				return err
-			}
-			in, err := getInstallation(ctx, a, workspace, tool.Extension(id))
-			if err != nil {
-				return err
-			}
-			t := toolOf(in, id)
-			if t == nil {
-				return fault.NotFound("%s has no tool %s; `lumen tool list` shows those it has", in.GetExtension(), id)
-			}
-			var definition *corev1.ToolDefinition
-			if builtIn, ok := tool.GitHubTools(t.GetTool().GetHost())[id]; ok {
-				definition = builtIn.Proto()
-			} else {
-				source := render.Source{App: a, Workspace: workspace, Version: in.GetVersionDigest()}
-				if definition, err = source.Tool(ctx, id, t.GetTool().GetDefinitionDigest()); err != nil {
-					return err
-				}
-			}
-			return a.Print(struct {
-				Tool       placedTool             `json:"tool"`
-				Definition *corev1.ToolDefinition `json:"definition"`
-			}{place(in, t), definition}, func() { printTool(a, in, t, definition) })
-		},
-	}
+type toolFilter struct {
+	extension, host string
+	enabled         bool
 }
 
-func printTool(a *app.App, in *policyv1.Installation, t *policyv1.InstalledTool, definition *corev1.ToolDefinition) {
-	id, state := t.GetTool().GetId(), toolState(in, t)
-	a.Printf("%s %s\n", a.Paint(app.Strong, "Tool "+id), state)
-	a.Fields(
-		"Workspace", in.GetWorkspace(),
-		"Host", t.GetTool().GetHost(),
-		"Approval", approval(t),
-		"Terms", tool.TermsOf(t).Words(),
-		"Definition digest", t.GetTool().GetDefinitionDigest(),
-		"Policy version", render.Number(t.GetPolicyVersion()),
-	)
-	a.Heading("Definition")
-	a.Quoted(render.Definition(definition))
-	switch state {
-	case "disabled":
-		a.Next("enable it", enableArgs(in, t)...)
-		if method := safeMethod(definition); method != "" {
-			a.Next("or, if you trust this "+method+" to change nothing", append(enableArgs(in, t), "--read-only")...)
+func (f toolFilter) tools(ctx context.Context, a *app.App, installations []*policyv1.Installation) (tools []placedTool, err error) {
+	for _, in := range installations {
+		if f.extension != "" && f.extension != in.GetExtension() {
+			continue
 		}
-	case "enabled":
-		if tool.TraitsOf(tool.KindOf(t.GetTool().GetKind()), id, false).TakesStanding() {
-			a.Next("approve its calls in advance", "standing", "grant", id, "-w", in.GetWorkspace(),
-				"--definition-digest", t.GetTool().GetDefinitionDigest(), "--max-calls", "100", "--ttl", "8h")
+		// A listed installation holds only its enabled tools.
+		if !f.enabled {
+			if in, err = getInstallation(ctx, a, in.GetWorkspace(), in.GetExtension()); err != nil {
+				return nil, err
+			}
 		}
-		a.Next("disable it", "tool", "disable", id, "-w", in.GetWorkspace(), "--installation-version", render.Number(in.GetInstallationVersion()))
+		for _, t := range in.GetTools() {
+			if f.host == "" || tool.NormalHost(f.host) == t.GetTool().GetHost() {
+				tools = append(tools, place(in, t))
+			}
+		}
 	}
+	return tools, nil
 }
 
-// safeMethod returns an operation's method if HTTP says that it changes nothing.
-func safeMethod(definition *corev1.ToolDefinition) string {
-	var b binding.Binding
-	if json.Unmarshal([]byte(definition.GetBindingJson()), &b) != nil || b.Method != http.MethodGet && b.Method != http.MethodHead {
-		return ""
+// listingsOf returns the listing of each workspace that has one of some tools, which are sorted by workspace.
+func listingsOf(installations []*policyv1.Installation, tools []placedTool) (listings []workspaceListing) {
+	byWorkspace := map[string]toolinfo.Listing{}
+	for _, in := range installations {
+		listing := byWorkspace[in.GetWorkspace()]
+		for _, t := range in.GetTools() {
+			listing.Add(t.GetDefinitionBytes())
+		}
+		byWorkspace[in.GetWorkspace()] = listing
 	}
-	return b.Method
+	for i, t := range tools {
+		if i == 0 || tools[i-1].Workspace != t.Workspace {
+			listings = append(listings, workspaceListing{t.Workspace, byWorkspace[t.Workspace]})
+		}
+	}
+	return listings
+}
+
+func printToolList(a *app.App, tools []placedTool, listings []workspaceListing) {
+	if len(tools) == 0 {
+		a.Printf("No tools.\n")
+		return
+	}
+	var rows [][]string
+	for _, t := range tools {
+		size := ""
+		if t.Enabled {
+			size = review.Size(t.Bytes)
+		}
+		rows = append(rows, []string{t.Workspace, t.ID, t.Host, t.State, t.approval, size, t.terms})
+	}
+	a.Table([]string{"WORKSPACE", "TOOL", "HOST", "STATE", "APPROVAL", "SIZE", "TERMS"}, rows)
+	a.Printf("\n")
+	for _, l := range listings {
+		a.Printf("The listing of %s is %s.\n", l.Workspace, l.Words())
+	}
 }
 
 func toolDrift(a *app.App) *cobra.Command {
@@ -183,8 +171,8 @@ func toolDrift(a *app.App) *cobra.Command {
 		Use:   "drift",
 		Short: "List enabled tools that their servers have changed since review",
 		Long: `Lists enabled tools that a server was seen to drop or change. Calls of a missing tool,
-or of one with another schema, are refused. With another description calls go on,
-and agents still see the reviewed one.`,
+or of one whose schema accepts something else, are refused. With other wording calls
+go on, and agents still see the reviewed text.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			drifts, _, err := app.Collect(0, func(token string) (*policyv1.ListDriftResponse, error) {

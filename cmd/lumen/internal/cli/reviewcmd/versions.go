@@ -26,9 +26,9 @@ func listVersions(ctx context.Context, a *app.App, workspace, extension string, 
 	}, (*catalogv1.ListVersionsResponse).GetVersions)
 }
 
-// findVersion returns the whole digest that a person means. Only commands that
+// FindVersion returns the whole digest that a person means. Only commands that
 // read use it: one that grants takes the whole digest that was reviewed.
-func findVersion(ctx context.Context, a *app.App, workspace, name string) (string, error) {
+func FindVersion(ctx context.Context, a *app.App, workspace, name string) (string, error) {
 	if sum, err := digest.Parse(name); err == nil {
 		return sum.String(), nil
 	}
@@ -63,7 +63,7 @@ func findVersion(ctx context.Context, a *app.App, workspace, name string) (strin
 }
 
 func getVersion(ctx context.Context, a *app.App, name string) (*catalogv1.Version, error) {
-	sum, err := findVersion(ctx, a, a.Scope(), name)
+	sum, err := FindVersion(ctx, a, a.Scope(), name)
 	if err != nil {
 		return nil, err
 	}

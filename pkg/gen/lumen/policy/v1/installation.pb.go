@@ -88,9 +88,10 @@ const (
 	DriftKind_DRIFT_KIND_UNSPECIFIED DriftKind = 0
 	// The server no longer lists it; calls are refused.
 	DriftKind_DRIFT_KIND_MISSING DriftKind = 1
-	// Its schema changed; calls are refused.
+	// What its schema accepts has changed; calls are refused.
 	DriftKind_DRIFT_KIND_SCHEMA DriftKind = 2
-	// Its description changed; calls go on, and agents see the reviewed one.
+	// Its description, a default or the wording of its schema changed. Agents see
+	// the reviewed text, and only a call that relies on a changed default is refused.
 	DriftKind_DRIFT_KIND_DESCRIPTION DriftKind = 3
 )
 
