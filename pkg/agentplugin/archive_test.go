@@ -16,6 +16,25 @@ func withMode(name string, mode fs.FileMode, content string) func(*zip.Writer) {
 	return add(header, content)
 }
 
+func TestAnArchiveNamesEveryPluginAndReadsEachAsIfAlone(t *testing.T) {
+	all := plugin(nil).in("repo/a").and(plugin(files{"skills/more/SKILL.md": skillText("more")}).in("repo/b")).
+		and(files{"repo/.claude-plugin/plugin.json": `{"name":"repo"}`}).zip()
+	archive, err := Open(bytes.NewReader(all), int64(len(all)), digest.Digest{})
+	must(err)
+	roots, err := archive.Roots()
+	if err != nil || !slices.Equal(roots, []string{"repo", "repo/a", "repo/b"}) {
+		t.Fatalf("got %q, %v", roots, err)
+	}
+	for _, root := range append(roots, roots...) {
+		got, err := archive.Read(root, "")
+		must(err)
+		alone, err := Read(bytes.NewReader(all), int64(len(all)), Options{PluginRoot: root})
+		if err != nil || got.Root != root || !reflect.DeepEqual(got.Findings, alone.Findings) || len(got.Skills) != len(alone.Skills) {
+			t.Errorf("%s reads as %+v, and alone as %+v, %v", root, got, alone, err)
+		}
+	}
+}
+
 func TestAnUntidyArchiveReadsAsACleanOne(t *testing.T) {
 	const reference = "skills/guide/references/café.md"
 	clean := plugin(files{reference: "Notes.\n"})

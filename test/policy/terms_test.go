@@ -2,7 +2,9 @@ package policy_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/lumen/lumen/internal/call/tool"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -94,4 +96,47 @@ func (w *world) wantOldReplicasToKeepAndEnd(t *testing.T, workspace, id string, 
 	w.sql(t, "UPDATE policy.tools SET enabled = false"+theTool, workspace, id)
 	w.sql(t, "UPDATE policy.tools SET enabled = true, kind = $3"+theTool, workspace, id, string(tool.KindOfID(id)))
 	w.wantTerms(t, workspace, id, tool.Terms{})
+}
+
+func TestAConnectionIsPartOfAToolsAuthority(t *testing.T) {
+	const locked, public = "api/openapi:locked", "api/openapi:open"
+	w := provided(t, harness.Options{})
+	installAPI(t, w)
+	bound := tool.Terms{Timeout: 90 * time.Second, Connection: "billing"}
+
+	t.Run("only an OpenAPI tool takes one", func(t *testing.T) {
+		w.Install(t, "alpha", tool.GitHubExtension)
+		for _, id := range []string{echo, tool.ReadIssue, tool.CreateIssueComment} {
+			harness.WantReason(t, w.enableOn(t, "alpha", id, tool.Terms{Connection: "billing"}), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
+		}
+	})
+
+	t.Run("it is frozen and audited, and egress cannot send the call", func(t *testing.T) {
+		w.mustEnableOn(t, "alpha", locked, bound)
+		w.mustEnableOn(t, "alpha", public, bound)
+		w.wantTerms(t, "alpha", locked, bound)
+		w.GrantStanding(t, "alpha", public, 1)
+		harness.WantReason(t, refusal(t, w.StartAttempt(t, "alpha"), public, "{}", "k"), corev1.Reason_REASON_ROLE_DENIED)
+		detail := w.AuditEvents(t, &policyv1.ReadAuditRequest{Action: "tool.enabled", ToolId: locked})[0].GetDetail()
+		if detail["connection"] != "billing" || detail["timeout"] != "1m30s" {
+			t.Errorf("audited %v", detail)
+		}
+	})
+
+	t.Run("a suspension takes its tools from attempts, and lets nobody bind it", func(t *testing.T) {
+		operator := w.Operator()
+		out := operator.MustCLI(t, "suspend", "connection", "billing", "--reason", "leaked", "--json")
+		if got := toolIDs(w.StartAttempt(t, "alpha")); !slices.Equal(got, []string{echo, hold}) || !strings.Contains(out, `"tools": "2"`) {
+			t.Errorf("an attempt has %v after %s", got, out)
+		}
+		harness.WantReason(t, w.enableOn(t, "alpha", locked, tool.Terms{Connection: "billing"}), corev1.Reason_REASON_SUSPENDED)
+		operator.MustCLI(t, "resume", "connection", "billing", "--reason", "rotated")
+		w.wantTerms(t, "alpha", locked, bound)
+	})
+
+	t.Run("it does not outlive a disable, by any replica", func(t *testing.T) {
+		w.wantOldReplicasToKeepAndEnd(t, "alpha", public, bound)
+		w.Disable(t, "alpha", locked)
+		harness.WantReason(t, w.enableOn(t, "alpha", locked, tool.Terms{}), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
+	})
 }

@@ -99,6 +99,7 @@ func TestAnEnablePresentsAllThatWasReviewed(t *testing.T) {
 		"a tool with a credential":   {func(c *Enable) { *c = enableOf(drafted(), locked) }, "CREDENTIALS_UNSUPPORTED"},
 		"the parent domain":          {func(c *Enable) { c.Host = "example.com" }, "HOST_MISMATCH"},
 		"no side effects":            {func(c *Enable) { c.ApprovesSideEffects = false }, "SIDE_EFFECTS_NOT_APPROVED"},
+		"a private address":          {func(c *Enable) { c.Definition.Private = true }, "CREDENTIALS_UNSUPPORTED"},
 		"no longer on offer":         {func(c *Enable) { c.Definition = nil }, "STALE_VERSION_DIGEST"},
 	} {
 		d := drafted()
@@ -130,6 +131,7 @@ func anyCommand(t *rapid.T, d *Draft) Command {
 	id, at := oneOf(t, "tool", echo, public), d.Installations["notes"].InstallationVersion
 	enable := enableOf(d, id)
 	enable.Terms.ReadOnly = rapid.Bool().Draw(t, "read-only")
+	enable.Terms.Connection = oneOf(t, "connection", "", "billing")
 	grant := GrantStanding{ToolID: id, DefinitionDigest: enable.Definition.Tool.DefinitionDigest, MaxCalls: 1, TTL: time.Hour}
 	return oneOf[Command](t, "command", enable, enable, enable, grant, grant, Disable{ToolID: id, InstallationVersion: at},
 		installOf(d, withOperations(oneOf(t, "version", "v1", "v2"))), Uninstall{"notes", at})
@@ -156,6 +158,9 @@ func TestAPolicyVersionNamesOneAuthorityAndItsStandingApprovalsEndWithIt(t *test
 				}
 				if seen[id] = state; state.Enabled && state.VersionDigest != d.Installations["notes"].VersionDigest {
 					t.Fatalf("%+v outlived its version", state)
+				}
+				if (state.Traits().Adapter == tool.APIsAdapter) != (state.Enabled && state.Connection != "") {
+					t.Fatalf("%+v goes to the wrong adapter", state)
 				}
 				for _, standing := range d.ActiveStanding[id] {
 					if !state.Enabled || grantedAt[standing] != state.PolicyVersion {
