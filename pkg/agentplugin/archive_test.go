@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"io/fs"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 

@@ -64,10 +64,8 @@ func (s *Server) GetSession(ctx context.Context, req *policyv1.GetSessionRequest
 
 // mayServe reports whether the access file gives an attempt's workspace to both its worker and a gateway.
 func (s *Server) mayServe(gateway access.Caller, a *rule.Attempt) bool {
-	worker, notAWorker := s.passedOn(a.Worker, access.Worker)
-	_, notTheWorkers := worker.Workspace(a.Workspace)
-	_, notTheGateways := gateway.Workspace(a.Workspace)
-	return firstError(notAWorker, notTheWorkers, notTheGateways) == nil
+	_, denied := gateway.Workspace(a.Workspace)
+	return denied == nil && s.checkWorker(a.Worker, a.Workspace) == nil
 }
 
 func sessionOptions(p *policyv1.SessionOptions) (o authority.SessionOptions, err error) {
