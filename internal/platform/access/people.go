@@ -76,7 +76,10 @@ func foldEmail(s string) string {
 
 func (f *File) addPeople(people []Grant) error {
 	for i, g := range people {
-		g.Email, g.Workspaces = foldEmail(g.Email), sortedSet(g.Workspaces)
+		// An editor may save an accent apart from its letter. What a provider says is never normalised,
+		// or a look-alike group would stand for the real one.
+		g.Email, g.Group = foldEmail(norm.NFC.String(g.Email)), norm.NFC.String(g.Group)
+		g.Workspaces = sortedSet(g.Workspaces)
 		if err := g.check(); err != nil {
 			return fmt.Errorf("entry %d of people (%.200q): %w", i+1, g.Email+g.Group, err)
 		}
@@ -104,9 +107,6 @@ func (g Grant) check() error {
 	case g.Group != "" && !isPlainText(g.Group):
 		return fmt.Errorf("write the group as the identity provider does: up to %d bytes, "+
 			"with no hidden character, no-break space, or space at either end", maxNameBytes)
-	case !norm.NFC.IsNormalString(g.Email + g.Group):
-		// Matching either spelling would let a look-alike group stand for the real one.
-		return errors.New("an accent in it is stored apart from its letter, so it would match nobody; type the name again")
 	case !g.Role.IsPerson():
 		return fmt.Errorf("%.80q is not a role for people; use operator, reviewer or auditor", g.Role)
 	}

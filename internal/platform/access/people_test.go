@@ -44,6 +44,15 @@ func TestPeopleChangeTheDigestAndHowTheyWereSavedDoesNot(t *testing.T) {
 	}
 }
 
+func TestAnAccentSavedApartFromItsLetterMatchesTheUsualSpellingAlone(t *testing.T) {
+	file := parse(t, sample+"people: [{group: e\u0301quipe, role: operator}]")
+	for group, want := range map[string]int{"\u00e9quipe": 1, "e\u0301quipe": 0} {
+		if got := file.Grants(access.Person{Subject: "7", Groups: []string{group}}); len(got) != want {
+			t.Errorf("%+q has %v", group, got)
+		}
+	}
+}
+
 func TestAFaultyEntryOfPeopleIsRefusedWithItsCause(t *testing.T) {
 	for entry, want := range map[string]string{
 		"role: operator": "either an email or a group",
@@ -53,7 +62,6 @@ func TestAFaultyEntryOfPeopleIsRefusedWithItsCause(t *testing.T) {
 		"email: 'mailto:kim@example.org', role: operator":       "not one e-mail address",
 		`group: "sre\u200b", role: operator`:                    "no hidden character",
 		`group: "On\u00a0call", role: operator`:                 "no-break space",
-		`group: "e\u0301quipe", role: operator`:                 "apart from its letter",
 		"group: g, role: worker, workspaces: [a]":               "not a role for people",
 		"group: g, role: console":                               "not a role for people",
 		"group: g, role: reviewer":                              "needs workspaces",
