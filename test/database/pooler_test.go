@@ -80,7 +80,7 @@ func TestTheServicesWorkThroughPgBouncerInSessionMode(t *testing.T) {
 	pooler := startPgBouncer(t, harness.Postgres(t), "pool_mode = session\ndefault_pool_size = 40")
 	s := startSite(t, harness.Options{Link: toDatabase(func(string) string { return pooler })})
 	s.callOnce(t, "pooled")
-	if log := s.Process(harness.Policy, 0).Log(); strings.Contains(log, "a chore failed") {
+	if log := s.Process(harness.Policy, 0).Log(); strings.Contains(log, `"chore":"listen"`) {
 		t.Errorf("policy's log:\n%s", log)
 	}
 

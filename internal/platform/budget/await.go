@@ -65,7 +65,10 @@ func (b *Budget) wake() {
 				if s.overdrawn != nil && s.overdrawn != w.account {
 					break
 				}
-				s.overdrawn = w.account
+				if s.overdrawn == nil {
+					s.overdrawn = w.account
+					b.overdraft += b.weight(w.account.size)
+				}
 			}
 			w.account.resize(w.account.size + w.bytes)
 			close(w.granted)

@@ -29,11 +29,13 @@ const (
 type Budget struct {
 	limit int64
 
-	mu       sync.Mutex
-	used     int64
-	owners   map[string]*share
-	waiting  map[*share]bool // the owners with a queue
-	refusals int64
+	mu   sync.Mutex
+	used int64
+	// overdraft is the part of used that overdrawn accounts hold. It counts against their owners alone.
+	overdraft int64
+	owners    map[string]*share
+	waiting   map[*share]bool // the owners with a queue
+	refusals  int64
 }
 
 // share is what one owner's open accounts hold.
@@ -186,13 +188,16 @@ func (a *Account) resize(size int64) {
 	more := a.budget.weight(size) - a.budget.weight(a.size)
 	a.budget.used += more
 	a.owner.held += more
+	if a.owner.overdrawn == a {
+		a.budget.overdraft += more
+	}
 	a.size = size
 }
 
 func (a *Account) fits(size int64) bool {
 	b := a.budget
 	more := b.weight(size) - b.weight(a.size)
-	allowed := b.limit - b.used - more
+	allowed := b.limit - (b.used - b.overdraft) - more
 	if size <= smallBytes {
 		allowed *= 2
 	}

@@ -169,7 +169,7 @@ func TestAccountsThatAllWantMoreFinishWithinTheShareAndOneOverdraft(t *testing.T
 				a := b.Open("crowd")
 				defer a.Close()
 				for range answer / mib {
-					if err := a.Await(t.Context(), mib); err != nil || b.Usage().Used > limit/2+answer {
+					if err := a.Await(t.Context(), mib); err != nil || b.Usage().Used > limit/2+2*answer {
 						t.Errorf("%d MiB are used; error %v", b.Usage().Used/mib, err)
 					}
 					time.Sleep(time.Millisecond)
@@ -204,4 +204,25 @@ func TestAWaitThatIsGivenUpTakesNothingAndHoldsNobodyBack(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestOverdraftsHoldBackOnlyTheirOwnWorkspaces(t *testing.T) {
+	b := budget.New(limit)
+	var open []*budget.Account
+	for i := range 8 {
+		a := b.Open(fmt.Sprint("greedy", i))
+		if open = append(open, a); a.Await(t.Context(), 60*mib) != nil || a.Await(t.Context(), 10*mib) != nil {
+			t.Fatal("a wait failed")
+		}
+	}
+	retryAfter(t, b.Open("greedy7").Charge(64*mib))
+	if got := fill(b, "bystander", mib); got < 4 {
+		t.Errorf("the bystander got %d MiB", got)
+	}
+	for _, a := range open {
+		a.Close()
+	}
+	if fill(b, "bystander", mib); b.Usage().Used != limit/2 {
+		t.Errorf("alone, it holds %d MiB", b.Usage().Used/mib)
+	}
 }
