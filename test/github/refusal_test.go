@@ -203,20 +203,30 @@ func TestThrottledConnectorSaysWhenToRetryAndKeepsQuiet(t *testing.T) {
 			s := start(t, options{})
 			harness.WantState(t, s.approve(t, on(1, "One.")).send(t), succeeded)
 			throttle(s.sim)
-			op := s.approve(t, on(1, "Two.")).send(t)
-			harness.WantState(t, op, failed, corev1.Reason_REASON_RATE_LIMITED)
-			if wait := time.Until(op.GetRetryTime().AsTime()); wait < 8*time.Minute || wait > 11*time.Minute {
-				t.Errorf("retry in %s, want 10m", wait)
+			second := s.approve(t, on(1, "Two."))
+			wantThrottled := func() {
+				_, err := second.try(t.Context())
+				harness.WantReason(t, err, corev1.Reason_REASON_RATE_LIMITED)
+				if wait := must(time.ParseDuration(fault.From(err).Metadata[fault.RetryAfter])); wait < 8*time.Minute || wait > 11*time.Minute {
+					t.Errorf("retry in %s, want 10m", wait)
+				}
+				harness.WantState(t, s.Operation(t, second.GetId()), approved)
 			}
-
-			sent, third := len(s.sim.Requests()), s.approve(t, on(1, "Three."))
-			_, err := third.try(t.Context())
-			harness.WantReason(t, err, corev1.Reason_REASON_RATE_LIMITED)
-			if wait := must(time.ParseDuration(fault.From(err).Metadata[fault.RetryAfter])); wait < 8*time.Minute {
-				t.Errorf("retry in %s, want 10m", wait)
-			}
-			harness.WantState(t, s.Operation(t, third.GetId()), approved)
+			wantThrottled()
+			s.wantRequests(t, 2, githubsim.PostComment)
+			sent := len(s.sim.Requests())
+			wantThrottled()
 			s.wantRequests(t, sent)
+
+			// GitHub stored nothing, so the one approval still posts it. A new process has forgotten the pause.
+			s.sim.Intercept(nil)
+			s.sim.LimitWrites(0)
+			s.sim.LimitRequests(0, time.Time{})
+			s.Process(harness.GitHub, 0).Restart(t)
+			harness.WantState(t, second.send(t), succeeded)
+			if got := s.sim.Comments(widgets, 1); len(got) != 2 {
+				t.Errorf("the issue has %v", got)
+			}
 		})
 	}
 }
