@@ -3,9 +3,11 @@ package harness
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"testing"
 
 	"github.com/lumen/lumen/internal/call/tool"
+	apisv1 "github.com/lumen/lumen/pkg/gen/lumen/apis/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
 	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"
@@ -46,11 +48,15 @@ func (a *Attempt) At(processes ...*Process) *Attempt {
 	return &pinned
 }
 
-// TryCall makes one CallTool, at egress or github as the tool needs.
+// TryCall makes one CallTool, at egress, github or apis as the tool needs.
 func (a *Attempt) TryCall(ctx context.Context, toolID, arguments, key string) (*corev1.Operation, error) {
 	call := &corev1.ToolCall{Workspace: a.Workspace, Capability: a.Capability, ToolId: toolID, ArgumentsJson: arguments, IdempotencyKey: key}
 	if tool.Extension(toolID) == tool.GitHubExtension {
 		response, err := a.Worker.GitHub.CallTool(ctx, &githubv1.CallToolRequest{Call: call})
+		return response.GetOperation(), err
+	}
+	if slices.ContainsFunc(a.Manifest.GetTools(), func(t *policyv1.FrozenTool) bool { return t.GetId() == toolID && t.GetConnection() != "" }) {
+		response, err := apisv1.NewAPIServiceClient(a.Worker.Conn(APIs)).CallTool(ctx, &apisv1.CallToolRequest{Call: call})
 		return response.GetOperation(), err
 	}
 	response, err := a.Worker.Egress.CallTool(ctx, &egressv1.CallToolRequest{Call: call})

@@ -49,7 +49,7 @@ type object struct {
 	OneOf      []jsontext.Value          `json:"oneOf,omitempty"`
 	Properties map[string]jsontext.Value `json:"properties,omitzero"`
 	Required   []string                  `json:"required,omitempty"`
-	Rest       jsontext.Value            `json:",inline"`
+	Rest       jsontext.Value            `json:",embed"`
 }
 
 // From returns an OpenAPI tool's schema without the parameters, or nil if it names none of them.

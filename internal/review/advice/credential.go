@@ -26,7 +26,7 @@ var (
 	separator = regexp.MustCompile(`[^a-z0-9]+`)
 	// A bare "token" or "key" counts, and one with a word before it only if that
 	// word says so: page_token and Idempotency-Key are no secrets.
-	credential = regexp.MustCompile(`^(x )?(token|key)$|(^| )(secret|password|passwd|passphrase|jwt|bearer|auth|authorization|` +
+	credential = regexp.MustCompile(`^(x )?(token|key)$|api ?key$|(^| )(secret|password|passwd|passphrase|jwt|bearer|auth|authorization|` +
 		`credentials?|(api|app|application|access|auth|oauth|private|secret|session|security|subscription|license|bot|` +
 		`refresh|bearer|consumer|developer|admin|master|vault|webhook) ?(token|key|secret))$`)
 )

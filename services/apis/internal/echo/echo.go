@@ -106,7 +106,8 @@ func (b Blanker) find(text []byte, layers int) (secret []bool) {
 	inner := b.find(plain, layers-1)
 	for at, plainAt := 0, 0; inner != nil && at < len(text); {
 		meaning, width := next(text[at:])
-		if slices.Contains(inner[plainAt:plainAt+len(meaning)], true) {
+		breakWithin := len(meaning) == 0 && plainAt > 0 && plainAt < len(inner) && inner[plainAt-1] && inner[plainAt]
+		if breakWithin || slices.Contains(inner[plainAt:plainAt+len(meaning)], true) {
 			mark(at, at+width)
 		}
 		at, plainAt = at+width, plainAt+len(meaning)
