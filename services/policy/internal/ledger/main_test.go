@@ -73,12 +73,12 @@ var (
 // workspace has echo, lookUp and the comment tool enabled, and one running attempt.
 type workspace struct {
 	*ledger.Ledger
-	t             *testing.T
+	t             testing.TB
 	name, attempt string
 	origin        ledger.Origin
 }
 
-func newWorkspace(t *testing.T) *workspace {
+func newWorkspace(t testing.TB) *workspace {
 	w := &workspace{Ledger: ledger.New(db, audit.New(db, func(string, string) {}), periods), t: t, name: strings.ToLower(rand.Text())}
 	w.sql("INSERT INTO definitions VALUES ('definition', '') ON CONFLICT DO NOTHING")
 	w.sql("INSERT INTO manifests VALUES ($1, '[]')", w.name)
