@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/backoff"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -41,32 +40,6 @@ func (a *Attempt) ID() string { return a.id }
 
 func (a *Attempt) String() string { return "attempt " + a.id }
 
-// Tool is a frozen tool, as it was reviewed. Its text is untrusted.
-type Tool struct {
-	// ID is what a Call names.
-	ID string
-	// Kind is "mcp", "openapi" or "github".
-	Kind string
-	// Name is what the upstream calls it.
-	Name, Title, Description string
-	// InputSchema is the JSON Schema of its arguments.
-	InputSchema string
-}
-
-// Tools returns the attempt's tools, sorted by ID.
-func (a *Attempt) Tools() []Tool {
-	frozen := a.grant.Load().GetManifest().GetTools()
-	tools := make([]Tool, len(frozen))
-	for i, f := range frozen {
-		d := f.GetDefinition()
-		tools[i] = Tool{
-			ID: f.GetId(), Kind: string(tool.KindOf(d.GetKind())),
-			Name: d.GetName(), Title: d.GetTitle(), Description: d.GetDescription(), InputSchema: d.GetInputSchemaJson(),
-		}
-	}
-	return tools
-}
-
 // Status is how an attempt stands.
 type Status struct {
 	// Options are what it was composed with, defaults filled in.
@@ -86,7 +59,7 @@ func (a *Attempt) Status(ctx context.Context) (Status, error) {
 	record := renewed.GetAttempt()
 	if errors.Is(err, ErrStopped) {
 		c := a.client
-		final, getErr := invoke(ctx, c, c.policy.GetAttempt, &policyv1.GetAttemptRequest{Workspace: c.workspace, AttemptId: a.id})
+		final, getErr := invoke(ctx, c, c.services.Attempts.GetAttempt, &policyv1.GetAttemptRequest{Workspace: c.workspace, AttemptId: a.id})
 		if getErr != nil {
 			return Status{}, getErr
 		}
@@ -140,7 +113,7 @@ func (a *Attempt) keepFresh(ttl time.Duration) {
 func (a *Attempt) renew(ctx context.Context) (renewed *policyv1.RenewCapabilityResponse, err error) {
 	c := a.client
 	err = a.authorized(ctx, func(capability string) (err error) {
-		renewed, err = c.policy.RenewCapability(ctx, &policyv1.RenewCapabilityRequest{Workspace: c.workspace, Capability: capability})
+		renewed, err = c.services.Attempts.RenewCapability(ctx, &policyv1.RenewCapabilityRequest{Workspace: c.workspace, Capability: capability})
 		return err
 	})
 	return renewed, err
@@ -191,7 +164,7 @@ func (a *Attempt) replace(ctx context.Context, used *policyv1.StartAttemptRespon
 	// old one superseded.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	started, err := invoke(ctx, c, c.policy.StartAttempt, &policyv1.StartAttemptRequest{Workspace: c.workspace, AttemptId: a.id})
+	started, err := c.start(ctx, a.id)
 	if err != nil {
 		return err
 	}

@@ -4,17 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/call/caller"
 	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
-	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
-	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -51,7 +47,7 @@ type Result struct {
 // call stays open. If it ends during the send, the call may become ambiguous.
 func (a *Attempt) Call(ctx context.Context, call Call) (Result, error) {
 	op, err := a.first(ctx, &call)
-	for pause := newBackoff(); err == nil && unsettled(op); {
+	for pause := caller.NewBackoff(); err == nil && unsettled(op); {
 		var next *corev1.Operation
 		switch {
 		case op.GetState() != corev1.OperationState_OPERATION_STATE_APPROVED:
@@ -115,35 +111,48 @@ func (a *Attempt) send(ctx context.Context, call Call, newKey bool) (op *corev1.
 	c, adapter, tries := a.client, a.traits(call.Tool).Adapter, 0
 	err = a.authorized(ctx, func(capability string) (err error) {
 		tries++
-		op, err = c.callTool(ctx, adapter, &corev1.ToolCall{
+		op, err = c.services.CallTool(ctx, adapter, &corev1.ToolCall{
 			Workspace: c.workspace, Capability: capability, ToolId: call.Tool, ArgumentsJson: call.Arguments, IdempotencyKey: call.Key,
 		})
 		return err
 	})
-	if !newKey || tries > 1 {
-		err = forUsedKey(err)
+	if newKey && tries == 1 {
+		return op, err
 	}
-	return op, err
+	if refusal, ok := errors.AsType[*Error](err); ok && errors.Is(err, caller.ErrNoAddress) {
+		return a.lookUp(ctx, call.Key, refusal)
+	}
+	return op, forUsedKey(err)
 }
 
-// traits returns a tool's traits. Of one outside the manifest, only the ID is known.
-func (a *Attempt) traits(id string) tool.Traits {
-	tools := a.grant.Load().GetManifest().GetTools()
-	i, found := slices.BinarySearchFunc(tools, id, func(t *policyv1.FrozenTool, id string) int { return strings.Compare(t.GetId(), id) })
-	if !found {
-		return tool.TraitsOf("", id, false)
+// lookUp stands in for an adapter that has no address here. Another process may have sent the call.
+func (a *Attempt) lookUp(ctx context.Context, key string, refusal *Error) (*corev1.Operation, error) {
+	op, err := a.client.find(ctx, a.id, key)
+	switch state := op.GetState(); {
+	case err != nil:
+		return nil, unknown(refusal)
+	case op == nil, state == corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL, state == corev1.OperationState_OPERATION_STATE_APPROVED:
+		return nil, refusal
 	}
-	return tool.TraitsOf(tool.KindOf(tools[i].GetDefinition().GetKind()), id, tools[i].GetReadOnly())
+	return op, nil
 }
 
-// callTool asks an adapter. A tool that has none goes to egress, so that policy refuses and audits the call.
-func (c *Client) callTool(ctx context.Context, adapter tool.Adapter, call *corev1.ToolCall) (*corev1.Operation, error) {
-	if adapter == tool.GitHubAdapter {
-		response, err := c.github.CallTool(ctx, &githubv1.CallToolRequest{Call: call})
-		return response.GetOperation(), err
+// Find returns the outcome of the call with a key, as TryCall would, but sends nothing and works after the attempt is
+// over. A key that made no call gives an ErrRefused with the reason NOT_SENT.
+func (c *Client) Find(ctx context.Context, attemptID, key string) (Result, error) {
+	op, err := c.find(ctx, attemptID, key)
+	if e, failed := errors.AsType[*Error](err); failed {
+		err = unknown(e)
+	} else if op == nil {
+		err = &Error{Outcome: ErrRefused, Reason: corev1.Reason_REASON_NOT_SENT, Message: "the attempt has made no call with this key"}
 	}
-	response, err := c.egress.CallTool(ctx, &egressv1.CallToolRequest{Call: call})
-	return response.GetOperation(), err
+	return conclude(Call{Key: key}, op, err)
+}
+
+func (c *Client) find(ctx context.Context, attemptID, key string) (*corev1.Operation, error) {
+	request := &policyv1.FindCallRequest{Workspace: c.workspace, AttemptId: attemptID, IdempotencyKey: key}
+	found, err := invoke(ctx, c, c.services.Calls.FindCall, request)
+	return found.GetOperation(), err
 }
 
 // await blocks until op is neither awaiting approval nor in flight.
@@ -156,7 +165,7 @@ func (a *Attempt) await(ctx context.Context, op *corev1.Operation, onWait func(*
 		told = op.GetState()
 		asked := time.Now()
 		err := a.authorized(ctx, func(capability string) error {
-			response, err := c.policy.WaitOperation(ctx, &policyv1.WaitOperationRequest{Workspace: c.workspace, Capability: capability, OperationId: op.GetId()})
+			response, err := c.services.Attempts.WaitOperation(ctx, &policyv1.WaitOperationRequest{Workspace: c.workspace, Capability: capability, OperationId: op.GetId()})
 			if err == nil {
 				op = response.GetOperation()
 			}
@@ -176,6 +185,15 @@ func (a *Attempt) await(ctx context.Context, op *corev1.Operation, onWait func(*
 		}
 	}
 	return op, nil
+}
+
+// OutcomeOf turns what a CallTool RPC returned into a Result or an *Error, for a program that makes the RPCs itself.
+// With an error, op is the last state that was seen, if any. It assumes that the call may have been made before.
+func OutcomeOf(op *corev1.Operation, err error) (Result, error) {
+	if _, classified := errors.AsType[*Error](err); err != nil && !classified {
+		err = forUsedKey(requestError(err))
+	}
+	return conclude(Call{Key: op.GetIdempotencyKey()}, op, err)
 }
 
 // conclude turns the last state seen, and what ended the call, into its answer.

@@ -4,6 +4,8 @@
 // workspace's enabled tools and installed skills in an [Attempt], whose
 // capability is renewed in the background. [Attempt.Call] waits for approval,
 // has the call sent at most once, and returns the result or an [*Error].
+// [Client.OpenSession] instead hands an attempt to a sandbox that speaks MCP, as
+// a URL and a token.
 //
 // The agent's sandbox gets skill files and tool results. Keep the certificate,
 // the Client and the Attempt outside it.
@@ -19,10 +21,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/lumen/lumen/internal/call/caller"
 	"github.com/lumen/lumen/internal/platform/identity"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
-	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
-	githubv1 "github.com/lumen/lumen/pkg/gen/lumen/github/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 	// Policy is required. Catalog is needed for skills, Egress for MCP and
 	// OpenAPI tools, and GitHub for the GitHub tools.
 	Policy, Catalog, Egress, GitHub Service
+	// APIs is needed for the OpenAPI tools that are bound to a connection.
+	APIs Service
 	// SkillCache is a folder, outside any sandbox, that keeps skill files by
 	// digest. Without one, each Materialize reads them from the catalog.
 	SkillCache string
@@ -57,15 +60,13 @@ type Client struct {
 	workspace string
 	cache     skillCache
 	retryFor  time.Duration
-	conns     []*grpc.ClientConn
+	conns     map[string]*grpc.ClientConn
 	// life ends at Close, and with it each attempt's renewal.
 	life context.Context
 	stop context.CancelCauseFunc
 
-	policy  policyv1.AttemptServiceClient
-	catalog catalogv1.CatalogServiceClient
-	egress  egressv1.EgressServiceClient
-	github  githubv1.GitHubServiceClient
+	services caller.Services
+	catalog  catalogv1.CatalogServiceClient
 }
 
 // New loads the worker's certificate. Connections open on first use.
@@ -79,23 +80,21 @@ func New(config Config) (*Client, error) {
 	}
 	c := &Client{workspace: config.Workspace, cache: skillCache(config.SkillCache), retryFor: cmp.Or(config.RetryFor, 30*time.Second)}
 	c.life, c.stop = context.WithCancelCause(context.Background())
-	dial := func(name string, service Service) grpc.ClientConnInterface {
+	c.conns = map[string]*grpc.ClientConn{}
+	for name, service := range map[string]Service{
+		"policy": config.Policy, "catalog": config.Catalog, "egress": config.Egress, "github": config.GitHub, "apis": config.APIs,
+	} {
 		if service.Address == "" {
-			return unconfigured(name)
+			continue
 		}
-		conn, dialErr := source.Dial(name, identity.Peer{Address: service.Address, ID: service.ID})
-		if err = errors.Join(err, dialErr); dialErr == nil {
-			c.conns = append(c.conns, conn)
+		conn, err := source.Dial(name, identity.Peer{Address: service.Address, ID: service.ID})
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("worker: %w", err), c.Close())
 		}
-		return singleTry{conn}
+		c.conns[name] = conn
 	}
-	c.policy = policyv1.NewAttemptServiceClient(dial("policy", config.Policy))
-	c.catalog = catalogv1.NewCatalogServiceClient(dial("catalog", config.Catalog))
-	c.egress = egressv1.NewEgressServiceClient(dial("egress", config.Egress))
-	c.github = githubv1.NewGitHubServiceClient(dial("github", config.GitHub))
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("worker: %w", err), c.Close())
-	}
+	c.services = caller.Connect(c.conns)
+	c.catalog = c.services.Catalog
 	return c, nil
 }
 
@@ -123,13 +122,27 @@ type Options struct {
 	Planning bool
 }
 
+func (o Options) timeout() *durationpb.Duration {
+	if o.Timeout == 0 {
+		return nil
+	}
+	return durationpb.New(o.Timeout)
+}
+
 // Start composes an attempt and starts it. ctx bounds only the start.
 func (c *Client) Start(ctx context.Context, options Options) (*Attempt, error) {
 	id, err := c.Compose(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return c.Resume(ctx, id)
+	a, err := c.Resume(ctx, id)
+	if err != nil {
+		// Nobody has its ID, and it would count against the workspace's open attempts until its deadline.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = c.End(ctx, id)
+	}
+	return a, err
 }
 
 // Compose freezes an attempt without starting it, and returns its ID. Store the
@@ -137,20 +150,17 @@ func (c *Client) Start(ctx context.Context, options Options) (*Attempt, error) {
 func (c *Client) Compose(ctx context.Context, options Options) (string, error) {
 	request := &policyv1.ComposeAttemptRequest{
 		Workspace: c.workspace, Planning: options.Planning, Budget: options.Budget,
-		OnBehalfOf: options.OnBehalfOf, Task: options.Task,
-	}
-	if options.Timeout != 0 {
-		request.Timeout = durationpb.New(options.Timeout)
+		OnBehalfOf: options.OnBehalfOf, Task: options.Task, Timeout: options.timeout(),
 	}
 	// A repeat may leave an unstarted attempt behind, which has no capability.
-	response, err := invoke(ctx, c, c.policy.ComposeAttempt, request)
+	response, err := invoke(ctx, c, c.services.Attempts.ComposeAttempt, request)
 	return response.GetAttempt().GetId(), err
 }
 
 // Resume starts an attempt that this worker's identity composed, for the first
 // time or again. Any earlier capability for it stops working.
 func (c *Client) Resume(ctx context.Context, id string) (*Attempt, error) {
-	started, err := invoke(ctx, c, c.policy.StartAttempt, &policyv1.StartAttemptRequest{Workspace: c.workspace, AttemptId: id})
+	started, err := c.start(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -159,15 +169,24 @@ func (c *Client) Resume(ctx context.Context, id string) (*Attempt, error) {
 	return a, nil
 }
 
+func (c *Client) start(ctx context.Context, id string) (*policyv1.StartAttemptResponse, error) {
+	started, err := invoke(ctx, c, c.services.Attempts.StartAttempt, &policyv1.StartAttemptRequest{Workspace: c.workspace, AttemptId: id})
+	if err == nil {
+		// An attempt's other tools must not wait for the apis service.
+		_ = c.services.HideFilledParameters(ctx, c.workspace, started.GetManifest())
+	}
+	return started, err
+}
+
 // End closes an attempt by its ID. Calls in flight may finish.
 func (c *Client) End(ctx context.Context, id string) error {
-	_, err := invoke(ctx, c, c.policy.EndAttempt, &policyv1.EndAttemptRequest{Workspace: c.workspace, AttemptId: id})
+	_, err := invoke(ctx, c, c.services.Attempts.EndAttempt, &policyv1.EndAttemptRequest{Workspace: c.workspace, AttemptId: id})
 	return err
 }
 
 // Cancel stops an attempt by its ID, with its unsent calls and those in flight.
 // The note goes to the audit log.
 func (c *Client) Cancel(ctx context.Context, id, note string) error {
-	_, err := invoke(ctx, c, c.policy.CancelAttempt, &policyv1.CancelAttemptRequest{Workspace: c.workspace, AttemptId: id, Note: note})
+	_, err := invoke(ctx, c, c.services.Attempts.CancelAttempt, &policyv1.CancelAttemptRequest{Workspace: c.workspace, AttemptId: id, Note: note})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/lumen/lumen/internal/call/caller"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -56,7 +57,7 @@ type Error struct {
 	OperationID string
 	// Operation is that record, if the error is its state.
 	Operation *corev1.Operation
-	// RetryAfter is how long a throttling upstream said to wait.
+	// RetryAfter is how long a throttling upstream, or a busy service, said to wait.
 	RetryAfter time.Duration
 
 	cause error
@@ -112,12 +113,22 @@ func forUsedKey(err error) error {
 	}
 	switch e.Reason {
 	case corev1.Reason_REASON_UNKNOWN_IDENTITY, corev1.Reason_REASON_ROLE_DENIED, corev1.Reason_REASON_WORKSPACE_DENIED:
-		unknown := *e
-		unknown.Outcome = ErrUnavailable
-		unknown.Message += "; if this call was made before it may have been sent, so repeat it with the same key then"
-		return &unknown
+		return unknown(e)
+	}
+	if errors.Is(err, caller.ErrNoAddress) {
+		return unknown(e)
 	}
 	return err
+}
+
+// unknown turns a refusal that says nothing of the call into an ErrUnavailable.
+func unknown(refusal *Error) *Error {
+	e := *refusal
+	if e.Outcome != ErrUnavailable {
+		e.Outcome = ErrUnavailable
+		e.Message += "; if this call was made before it may have been sent, so repeat it with the same key then"
+	}
+	return &e
 }
 
 // operationError explains an operation that has not succeeded.

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/lumen/lumen/internal/call/caller"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
@@ -73,7 +74,7 @@ func (s *script) StartAttempt(context.Context, *policyv1.StartAttemptRequest, ..
 func (s *script) start(t *testing.T) *Attempt {
 	t.Helper()
 	s.keys = map[string]bool{}
-	c := &Client{workspace: "alpha", retryFor: 30 * time.Second, policy: s, egress: s}
+	c := &Client{workspace: "alpha", retryFor: 30 * time.Second, services: caller.Services{Attempts: s, Egress: s}}
 	c.life, c.stop = context.WithCancelCause(context.Background())
 	t.Cleanup(func() { c.Close() })
 	a, err := c.Resume(t.Context(), "attempt")
