@@ -3,10 +3,13 @@ package worker_test
 import (
 	"context"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
 	"github.com/lumen/lumen/test/worker/bridgetest"
@@ -109,22 +112,67 @@ func TestRolloverIsNoWayRoundACancellationOrASpentBudget(t *testing.T) {
 	f.wantSent(t, 1)
 }
 
-func TestACallThatIsUncollectedAtTheDeadlineIsNotSentAgain(t *testing.T) {
-	f := setUp(t, nil)
-	f.GrantStanding(t, "alpha", slow, 100)
-	served := bridgetest.Serve(t, f.Worker("alpha"), "--rollover", "--timeout", "6s")
-	client := newRaw(t, served)
+// hangUpDuringSend makes a call to slow, and leaves once it has arrived.
+func (f *fixture) hangUpDuringSend(t *testing.T, client rawClient) *corev1.Operation {
+	t.Helper()
 	ctx, hangUp := context.WithCancel(t.Context())
 	gone := later(t, func() (rawReply, error) { return client.try(ctx, rawCall("1", "slow", "{}")) })
 	receive(t, f.arrived)
+	op := f.operations(t)[0]
 	hangUp()
 	_, _ = gone()
+	return op
+}
+
+func TestACallThatIsUncollectedAtTheDeadlineIsNotSentAgain(t *testing.T) {
+	f := setUp(t, nil)
+	f.GrantStanding(t, "alpha", slow, 100)
+	served := bridgetest.Serve(t, f.Worker("alpha"), "--rollover", "--timeout", "6s", "--wait", "1s")
+	client := newRaw(t, served)
+	op := f.hangUpDuringSend(t, client)
+	wantText(t, client.post(t, rawCall("2", "echo", hello)).body, `"lumen/outcome":"pending"`)
 	harness.Eventually(t, "the bridge has rolled over", func() bool { return len(f.attempts(t)) > 1 })
 	f.release()
 	// By its second rollover, the bridge has seen the first attempt expire.
 	harness.Eventually(t, "the bridge has rolled over again", func() bool { return len(f.attempts(t)) > 2 })
 
-	client.post(t, rawCall("2", "slow", "{}"))
-	client.post(t, rawCall("3", "slow", "{}"))
+	wantText(t, client.collect(t, rawCall("3", "slow", "{}")), "at last", op.GetId())
+	wantText(t, client.collect(t, rawCall("4", "echo", hello)), "Nothing was sent", "You may try again")
 	f.wantSent(t, 1)
+}
+
+func TestAResumedBridgeJoinsTheCallsOfTheAttemptsThatItHadReplaced(t *testing.T) {
+	f := setUp(t, nil)
+	f.GrantStanding(t, "alpha", slow, 100)
+	served := bridgetest.Serve(t, f.Worker("alpha"), "--rollover")
+	_, changed := watching(t, served, withSessions)
+	op := f.hangUpDuringSend(t, newRaw(t, served))
+	f.Disable(t, "alpha", broken)
+	receive(t, changed)
+	f.release()
+	_, _ = served.Stop(syscall.SIGTERM)
+
+	client := newRaw(t, bridgetest.Serve(t, f.Worker("alpha"), "--resume", f.attempts(t)[0].GetId()))
+	wantText(t, client.post(t, rawCall("2", "slow", "{}")).body, "at last", op.GetId())
+	f.wantSent(t, 1)
+	client.post(t, rawCall("3", "slow", "{}"))
+	f.wantSent(t, 2)
+}
+
+func TestTheAgentIsToldWhenARolloverHasEndedItsSessionWithAServer(t *testing.T) {
+	f := setUp(t, nil)
+	f.GrantStanding(t, "alpha", echo, 100)
+	served := bridgetest.Serve(t, f.Worker("alpha"), "--rollover")
+	_, changed := watching(t, served, withSessions)
+	client := newRaw(t, served)
+	told := func() bool {
+		return strings.Contains(client.post(t, rawCall("1", "echo", hello)).body, "began a new session")
+	}
+	before := told()
+	f.Provide(t, "alpha", harness.Plugin{Name: "extra", Skills: map[string]string{"guide": "New.\n"}})
+	receive(t, changed)
+	if after, later := told(), told(); before || !after || later {
+		t.Errorf("told before the rollover: %v, after it: %v, and later: %v", before, after, later)
+	}
+	f.wantSent(t, 3)
 }

@@ -68,6 +68,16 @@ func (c rawClient) post(t *testing.T, body string) rawReply {
 	return reply
 }
 
+// collect repeats a call while it is pending.
+func (c rawClient) collect(t *testing.T, call string) (body string) {
+	t.Helper()
+	harness.Eventually(t, "the call has an outcome", func() bool {
+		body = c.post(t, call).body
+		return !strings.Contains(body, `"lumen/outcome":"pending"`)
+	})
+	return body
+}
+
 func rawCall(id, name, arguments string) string {
 	return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"name":"notes__main__` + name + `","arguments":` + arguments + `}}`
 }
@@ -104,7 +114,8 @@ func TestLargeIntegersAndEveryKindOfContentPassThroughIntact(t *testing.T) {
 	wantText(t, client.post(t, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).body, `"maximum":`+big, `"title":"Rich"`, `"description":"As reviewed."`)
 	arguments := `{"n":` + big + `}`
 	wantText(t, client.post(t, rawCall("2", "rich", arguments)).body,
-		`"content":[`+strings.Join(kinds, ",")+`]`, `"structuredContent":`+arguments, `"isError":true`)
+		strings.Replace(`"content":[`+strings.Join(kinds, ",")+`]`, `\ud83d`, "\ufffd", 1), // Strict parsers refuse half a pair.
+		`"structuredContent":`+arguments, `"isError":true`)
 	f.wantSent(t, 1)
 	wantText(t, f.server.Calls()[0].Arguments, arguments)
 }
@@ -146,12 +157,7 @@ func TestHangingUpDuringASendLosesNothingAndSendsNothingTwice(t *testing.T) {
 	f.GrantStanding(t, "alpha", slow, 100)
 	f.GrantStanding(t, "alpha", echo, 100)
 	client := newRaw(t, bridgetest.Serve(t, f.Worker("alpha")))
-	ctx, hangUp := context.WithCancel(t.Context())
-	gone := later(t, func() (rawReply, error) { return client.try(ctx, rawCall("1", "slow", "{}")) })
-	receive(t, f.arrived)
-	op := f.operations(t)[0]
-	hangUp()
-	_, _ = gone()
+	op := f.hangUpDuringSend(t, client)
 	// A whole call later, the bridge has seen the connection close.
 	client.post(t, rawCall("2", "echo", hello))
 	f.release()

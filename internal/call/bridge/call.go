@@ -4,177 +4,139 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
-	"sync/atomic"
+	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
+	"github.com/lumen/lumen/internal/call/mcpserver"
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/digest"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/pkg/worker"
 )
 
-const (
-	maxCallsInProgress = 512
-	progressInterval   = 5 * time.Second
-)
+// closedPollInterval is how often a call in flight is looked up once its attempt can no longer wait for it.
+const closedPollInterval = 500 * time.Millisecond
 
-// call answers one tools/call.
-func (b *Bridge) call(ctx context.Context, request *mcp.CallToolRequest, t offered) *answer {
-	select {
-	case b.inProgress <- struct{}{}:
-		defer func() { <-b.inProgress }()
-	default:
-		return failure(&worker.Error{Outcome: worker.ErrUnavailable, Reason: corev1.Reason_REASON_BUSY, Message: "too many calls are in progress"})
-	}
-	arguments, call, err := parseCall(t.ID, string(request.Params.Arguments))
+const newUpstreamSession = "this call began a new session with the tool's server, because the agent's attempt was " +
+	"replaced. Whatever the server kept for your earlier calls, such as an open page or a login, may be gone."
+
+// call is one request's hold on a key.
+type call struct {
+	*Bridge
+	run       *run
+	key       *key
+	tool      *mcpserver.Tool
+	arguments tool.Arguments
+}
+
+func (s session) Join(ctx context.Context, t *mcpserver.Tool, arguments tool.Arguments, _ string) (mcpserver.Call, error) {
+	s.called.Store(true)
+	sum, err := arguments.Digest(t.ID)
 	if err != nil {
-		return failure(&worker.Error{Outcome: worker.ErrRefused, Reason: fault.ReasonOf(err), Message: fault.From(err).Message})
+		return nil, err
 	}
-	r, key, repeated, err := b.route(call)
-	if err != nil {
-		return failure(&worker.Error{Outcome: worker.ErrRefused, Message: err.Error()})
-	}
-
-	// asking ends when the client gives up, by a notification or by hanging up.
-	asking, cancel := context.WithCancel(ctx)
-	defer cancel()
-	connection := connectionOf(ctx, request)
-	defer context.AfterFunc(connection, cancel)()
-	defer context.AfterFunc(b.serving, cancel)()
-	progress := startProgress(asking, request)
-	defer progress.stop()
-
-	result, err := b.drive(asking, r.attempt, worker.Call{Tool: t.ID, Arguments: string(arguments), Key: key}, progress)
-	e, failed := errors.AsType[*worker.Error](err)
-	if failed && repeated && e.Operation == nil && ranOutOfTime(e) && b.config.Rollover {
-		// The next attempt would take the same request for a new call.
-		e = &worker.Error{Outcome: worker.ErrAmbiguous, Reason: e.Reason, Message: "its attempt ran out of time before the answer was collected"}
-	}
-	if asking.Err() == nil && connection.Err() == nil && (!failed || final(e)) {
-		if err := r.keys.answered(call, key); err != nil {
-			b.config.Log.Warn("cannot forget an answered call", "error", err)
+	for {
+		r, k, err := s.route(sum)
+		if err != nil {
+			return nil, err
+		}
+		// If the answer is being written, whether this is a new call depends on how that ends.
+		if k.uncollected() {
+			return &call{s.Bridge, r, k, t, arguments}, ctx.Err()
 		}
 	}
-	if !failed {
-		b.config.Log.Info("call succeeded", "tool", t.ID, "operation", result.Operation.GetId())
-		return success(t.Kind, result, request.Session.InitializeParams())
-	}
-	b.config.Log.Info("call "+string(e.Outcome), "tool", t.ID, "operation", e.OperationID, "reason", fault.Name(e.Reason))
-	if errors.Is(e, worker.ErrStopped) && b.outlives(r, e) {
-		return overtaken(e)
-	}
-	return failure(e)
 }
 
-func parseCall(toolID, text string) (tool.Arguments, digest.Digest, error) {
-	if text == "null" {
-		text = ""
-	}
-	arguments, err := tool.ParseArguments(text)
-	if err != nil {
-		return "", digest.Digest{}, err
-	}
-	call, err := arguments.Digest(toolID)
-	return arguments, call, err
-}
-
-// route finds the attempt and key of a call: where it is still unanswered, or
-// else the current attempt.
-func (b *Bridge) route(call digest.Digest) (r *run, key string, repeated bool, err error) {
+// route finds the attempt and key of a call: where it is still uncollected, or else the current attempt.
+func (b *Bridge) route(sum digest.Digest) (*run, *key, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, r := range append(slices.Clip(b.retired), b.current) {
-		if key, ok := r.keys.find(call); ok {
-			return r, key, true, nil
+	for _, r := range b.retired {
+		if k := r.keys.find(sum); k != nil {
+			return r, k, nil
 		}
 	}
-	key, err = b.current.keys.take(call)
-	return b.current, key, false, err
+	k, err := b.current.keys.take(sum)
+	return b.current, k, err
 }
 
-// drive takes a call to its outcome. It starts a send only while the client is
-// asking, and never interrupts one because the client has gone.
-func (b *Bridge) drive(asking context.Context, attempt *worker.Attempt, call worker.Call, progress *progress) (worker.Result, error) {
-	for {
-		result, err := attempt.TryCall(b.sending, call)
-		pending, ok := errors.AsType[*worker.Error](err)
-		if !ok || pending.Outcome != worker.ErrPending {
-			return result, err
+func (c *call) Try(ctx context.Context) (mcpserver.Result, error) {
+	var result worker.Result
+	var err error
+	if !c.closed() {
+		result, err = c.run.attempt.TryCall(ctx, worker.Call{Tool: c.tool.ID, Arguments: string(c.arguments), Key: c.key.text})
+	}
+	if result.Operation == nil && c.closed() {
+		result, err = c.lookUp(ctx)
+	}
+	switch e, failed := errors.AsType[*worker.Error](err); {
+	case !failed:
+		c.config.Log.Info("call succeeded", "tool", c.tool.ID, "operation", result.Operation.GetId())
+		return mcpserver.Result{Result: result, Note: c.note()}, nil
+	case e.Operation.GetState() == corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL:
+		c.config.Log.Info("call awaits approval", "tool", c.tool.ID, "next", "lumen approvals show "+e.OperationID)
+	default:
+		c.config.Log.Info("call "+string(e.Outcome), "tool", c.tool.ID, "operation", e.OperationID, "reason", fault.Name(e.Reason))
+	}
+	return mcpserver.Result{}, err
+}
+
+// closed reports whether the call's attempt can send nothing more, while the bridge goes on without it.
+func (c *call) closed() bool {
+	return c.run.attempt == nil || ranOutOfTime(c.run.attempt.Err()) && c.outlives(c.run)
+}
+
+// lookUp learns what became of a call whose attempt is closed. The next attempt would take the same request for a new
+// call, so the agent is invited to make it again only if it never left.
+func (c *call) lookUp(ctx context.Context) (worker.Result, error) {
+	result, err := c.config.Client.Find(ctx, c.run.id, c.key.text)
+	e, failed := errors.AsType[*worker.Error](err)
+	unsent := []corev1.OperationState{
+		corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL, corev1.OperationState_OPERATION_STATE_APPROVED,
+		corev1.OperationState_OPERATION_STATE_CANCELLED,
+	}
+	if failed && (e.Reason == corev1.Reason_REASON_NOT_SENT && e.Operation == nil || slices.Contains(unsent, e.Operation.GetState())) {
+		return result, &worker.Error{
+			Outcome: worker.ErrExpired, Reason: corev1.Reason_REASON_ATTEMPT_EXPIRED, OperationID: e.OperationID,
+			Message: "the attempt was over before the call was sent, and a new one takes its place",
 		}
-		switch op := pending.Operation; op.GetState() {
-		case corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL:
-			b.config.Log.Info("call awaits approval", "tool", call.Tool, "next", "lumen approvals show "+op.GetId())
-			progress.say("Waiting for a person to approve operation " + op.GetId() + ".")
-		case corev1.OperationState_OPERATION_STATE_APPROVED:
-			// The adapter chose not to send it now, and there is no event to wait for.
-			return result, err
-		}
-		if err := attempt.Wait(asking, pending.Operation); err != nil {
-			return result, err
-		}
-		if asking.Err() != nil {
-			return result, pending
-		}
-		progress.set(working)
+	}
+	return result, err
+}
+
+// note tells the agent when a rollover has ended its session with an MCP server, which belongs to one attempt.
+func (c *call) note() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	server := strings.TrimSuffix(c.tool.ID, c.tool.Name)
+	last := c.lastAttempt[server]
+	if c.tool.Kind != string(tool.MCP) || c.run != c.current && last != "" {
+		return ""
+	}
+	if c.lastAttempt[server] = c.run.id; last == "" || last == c.run.id {
+		return ""
+	}
+	return newUpstreamSession
+}
+
+func (c *call) Wait(ctx context.Context, op *corev1.Operation) error {
+	if c.closed() {
+		backoff.Sleep(ctx, closedPollInterval)
+		return ctx.Err()
+	}
+	if err := c.run.attempt.Wait(ctx, op); err != nil && !c.closed() {
+		return err
+	}
+	return nil
+}
+
+func (c *call) Deliver(_ context.Context, write func() bool) {
+	if err := c.run.keys.deliver(c.key, write); err != nil {
+		c.config.Log.Warn("cannot forget a collected call", "error", err)
 	}
 }
 
-// final reports whether the same request, made again, is a new call. An
-// ambiguous one keeps its key, so that asking again learns how it was settled.
-func final(e *worker.Error) bool {
-	return e.Outcome != worker.ErrPending && e.Outcome != worker.ErrUnavailable && e.Outcome != worker.ErrAmbiguous
-}
-
-const working = "Waiting for the tool's answer."
-
-// progress keeps a client that asked for it informed, and its timer fresh.
-type progress struct {
-	message atomic.Pointer[string]
-	notify  func()
-	stop    func()
-}
-
-func startProgress(ctx context.Context, request *mcp.CallToolRequest) *progress {
-	p := &progress{notify: func() {}, stop: func() {}}
-	p.set(working)
-	token := request.Params.GetProgressToken()
-	if token == nil {
-		return p
-	}
-	var (
-		mu    sync.Mutex
-		count float64
-		ticks sync.WaitGroup
-	)
-	p.notify = func() {
-		mu.Lock()
-		defer mu.Unlock()
-		count++
-		// A client that has gone is noticed through ctx.
-		_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: *p.message.Load()})
-	}
-	done := make(chan struct{})
-	ticks.Go(func() {
-		for tick := time.Tick(progressInterval); ; {
-			select {
-			case <-tick:
-				p.notify()
-			case <-done:
-				return
-			}
-		}
-	})
-	p.stop = func() { close(done); ticks.Wait() }
-	return p
-}
-
-func (p *progress) set(message string) { p.message.Store(&message) }
-
-func (p *progress) say(message string) {
-	p.set(message)
-	p.notify()
-}
+// Release has nothing to do: the key stays until it is collected.
+func (*call) Release() {}

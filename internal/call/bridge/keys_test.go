@@ -9,7 +9,7 @@ import (
 )
 
 func TestUncollectedCallsAreBoundedAndCanStillBeJoined(t *testing.T) {
-	keys, err := openKeyring(t.TempDir())
+	keys, err := openKeyring(t.TempDir(), "attempt")
 	call := func(i int) digest.Digest { return digest.Bytes(fmt.Append(nil, i)) }
 	for i := 0; i < maxUnanswered && err == nil; i++ {
 		_, err = keys.take(call(i))

@@ -3,11 +3,10 @@ package bridge
 import (
 	"context"
 	"errors"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/lumen/lumen/internal/call/mcpserver"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/pkg/worker"
 )
@@ -21,8 +20,10 @@ const (
 
 // run is one attempt as the bridge serves it.
 type run struct {
+	id string
+	// attempt is nil for one that an earlier bridge replaced, and that is over.
 	attempt *worker.Attempt
-	tools   map[string]offered
+	offer   mcpserver.Offer
 	keys    *keyring
 }
 
@@ -37,22 +38,66 @@ func (b *Bridge) begin(ctx context.Context, id string, options worker.Options) (
 	if err != nil {
 		return nil, err
 	}
-	r.tools, err = offer(r.attempt.Tools())
-	if err == nil && b.config.Skills != "" {
-		err = r.attempt.Materialize(ctx, b.config.Skills)
+	r.id, r.offer.Skills = r.attempt.ID(), mcpserver.NewSkills(r.attempt.Skills(), b.config.Client.ReadSkillFiles)
+	r.offer.Tools, err = mcpserver.NewTools(r.attempt.Tools())
+	if err == nil {
+		err = b.config.Materialize(ctx, r.attempt)
 	}
 	if err == nil {
-		r.keys, err = openKeyring(filepath.Join(b.config.StateDir, url.PathEscape(r.attempt.ID())+".calls"))
+		r.keys, err = openKeyring(b.config.StateDir, r.id)
 	}
 	if err != nil && id == "" {
+		// The cause may be that ctx has ended.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		defer cancel()
 		err = errors.Join(err, r.attempt.End(ctx))
 	}
 	return r, err
 }
 
+// inherit takes up the uncollected calls of the attempts that a resumed one had replaced.
+func (b *Bridge) inherit(ctx context.Context) error {
+	for _, id := range b.current.keys.earlier {
+		keys, err := openKeyring(b.config.StateDir, id)
+		if err != nil {
+			return err
+		}
+		// Once it is over, a call that it has not sent never will be.
+		if err := b.config.Client.End(ctx, id); errors.Is(err, worker.ErrUnavailable) {
+			return err
+		}
+		b.retired = append(b.retired, &run{id: id, keys: keys})
+	}
+	return nil
+}
+
+// publish makes next the current attempt.
+func (b *Bridge) publish(next *run) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	retired := append(slices.Clip(b.retired), b.current)
+	for _, r := range retired {
+		if err := next.keys.follows(r.id); err != nil {
+			return err
+		}
+	}
+	b.current, b.retired = next, retired
+	b.announce(next)
+	b.server.Changed()
+	return nil
+}
+
+// end ends an attempt. The keys of its uncollected calls stay, for a bridge that resumes its successor.
 func (b *Bridge) end(ctx context.Context, r *run) {
-	if err := errors.Join(r.attempt.End(ctx), r.keys.discard()); err != nil {
-		b.config.Log.Warn("cannot end an attempt; it will expire", "attempt", r.attempt.ID(), "error", err)
+	var err error
+	if r.attempt != nil {
+		err = r.attempt.End(ctx)
+	}
+	if r.keys.empty() {
+		err = errors.Join(err, r.keys.discard(), b.active().keys.forget(r.id))
+	}
+	if err != nil {
+		b.config.Log.Warn("cannot end an attempt; it will expire", "attempt", r.id, "error", err)
 	}
 }
 
@@ -85,13 +130,13 @@ func ranOutOfTime(err error) bool {
 	return ok && e.Outcome == worker.ErrStopped && e.Reason == corev1.Reason_REASON_ATTEMPT_EXPIRED
 }
 
-// outlives reports whether the bridge goes on after e stopped a call of r.
-func (b *Bridge) outlives(r *run, e *worker.Error) bool {
-	if !b.config.Rollover || !ranOutOfTime(e) {
-		return false
+// outlives reports whether the bridge goes on after r has run out of time.
+func (b *Bridge) outlives(r *run) bool {
+	if !b.config.Rollover || r != b.active() {
+		return b.config.Rollover
 	}
 	status, err := r.attempt.Status(b.serving)
-	return r != b.active() || actionFor(status, err, time.Now()) == roll
+	return actionFor(status, err, time.Now()) == roll
 }
 
 func (b *Bridge) supervise() {
@@ -146,11 +191,15 @@ func (b *Bridge) check(ctx context.Context) error {
 		b.end(ctx, next)
 		return nil
 	}
-	b.publish(next)
+	if err := b.publish(next); err != nil {
+		b.config.Log.Warn("cannot roll over yet", "error", err)
+		b.end(ctx, next)
+		return nil
+	}
 	return b.sweep(ctx)
 }
 
-// sweep ends each replaced attempt once its calls have been answered. Until
+// sweep ends each replaced attempt once its calls have been collected. Until
 // then, cancelling it counts as cancelling the bridge's work, and its keys outlast
 // its deadline: without them, a repeat of its call would be sent as a new one.
 func (b *Bridge) sweep(ctx context.Context) error {
@@ -158,8 +207,9 @@ func (b *Bridge) sweep(ctx context.Context) error {
 	retired := slices.Clone(b.retired)
 	b.mu.Unlock()
 	for _, r := range retired {
-		status, err := worker.Status{}, r.attempt.Err()
-		if !ranOutOfTime(err) {
+		var status worker.Status
+		var err error
+		if r.attempt != nil && !ranOutOfTime(r.attempt.Err()) {
 			status, err = r.attempt.Status(ctx)
 		}
 		if actionFor(status, err, time.Now()) == halt {
@@ -183,7 +233,7 @@ func (b *Bridge) halt(ctx context.Context, why error) error {
 	b.mu.Unlock()
 	for _, r := range runs {
 		// One that has stopped already may now belong to a bridge that resumed it.
-		if r.attempt.Err() != nil {
+		if r.attempt == nil || r.attempt.Err() != nil {
 			continue
 		}
 		if err := b.config.Client.Cancel(ctx, r.attempt.ID(), "another attempt of the same bridge was stopped"); errors.Is(err, worker.ErrUnavailable) {

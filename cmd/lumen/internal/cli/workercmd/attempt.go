@@ -74,10 +74,10 @@ func start(ctx context.Context, client *worker.Client, flags attemptFlags) (star
 	if err != nil {
 		return started, err
 	}
+	if err := flags.materialize(ctx, attempt); err != nil {
+		return started, err
+	}
 	if flags.skills != "" {
-		if err := attempt.Materialize(ctx, flags.skills); err != nil {
-			return started, err
-		}
 		started.Skills = filepath.Join(flags.skills, ".lumen", "skills")
 	}
 	file, err := capabilityFile(id)
@@ -109,17 +109,9 @@ func showStarted(a *app.App, started startedAttempt) {
 			rows[i] = []string{t.ID, t.Kind, t.Title}
 		}
 		a.Table([]string{"TOOL", "KIND", "TITLE"}, rows)
-		a.Next("call a tool", scoped(a, "call", started.Tools[0].ID, "--attempt", started.ID, "--arguments", "{}")...)
+		a.Next("call a tool", a.InScope("call", started.Tools[0].ID, "--attempt", started.ID, "--arguments", "{}")...)
 	}
-	a.Next("when the work is done", scoped(a, "attempt", "end", started.ID)...)
-}
-
-// scoped carries an explicit --workspace over to a next command.
-func scoped(a *app.App, args ...string) []string {
-	if a.Scope() == "" {
-		return args
-	}
-	return append(args, "--workspace", a.Scope())
+	a.Next("when the work is done", a.InScope("attempt", "end", started.ID)...)
 }
 
 func endCommand(a *app.App) *cobra.Command {
@@ -142,7 +134,7 @@ func endCommand(a *app.App) *cobra.Command {
 				}
 				return a.Print(map[string]string{"attempt_id": id}, func() {
 					a.Printf("Attempt %s has ended.\n", id)
-					a.Next("see its record", scoped(a, "attempt", "show", id)...)
+					a.Next("see its record", a.InScope("attempt", "show", id)...)
 				})
 			})
 		},

@@ -95,7 +95,7 @@ func (f callFlags) repeat(a *app.App, toolID string) []string {
 	if f.file != "" {
 		arguments = []string{"--arguments-file", f.file}
 	}
-	return scoped(a, append([]string{"call", toolID, "--attempt", f.attempt, "--key", f.key}, arguments...)...)
+	return a.InScope(append([]string{"call", toolID, "--attempt", f.attempt, "--key", f.key}, arguments...)...)
 }
 
 func join(cmd *cobra.Command, client *worker.Client, id string) (*worker.Attempt, error) {

@@ -4,12 +4,10 @@ package workercmd
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/platform/fault"
@@ -20,7 +18,7 @@ import (
 func Commands(a *app.App) []*cobra.Command {
 	attempt := &cobra.Command{Use: "attempt", Short: "Start, end and inspect runs of an agent"}
 	attempt.AddCommand(startCommand(a), endCommand(a))
-	return []*cobra.Command{attempt, callCommand(a), mcpCommand(a)}
+	return []*cobra.Command{attempt, callCommand(a), mcpCommand(a), sessionCommand(a)}
 }
 
 // A person at a terminal would rather hear of an outage than wait it out.
@@ -47,7 +45,7 @@ func asWorker(a *app.App, retryFor time.Duration, run func(*worker.Client) error
 	client, err := worker.New(worker.Config{
 		Cert: chosen.Cert, Key: chosen.Key, Bundle: chosen.Bundle, Workspace: workspace,
 		Policy: worker.Service(chosen.Policy), Catalog: worker.Service(chosen.Catalog),
-		Egress: worker.Service(chosen.Egress), GitHub: worker.Service(chosen.GitHub),
+		Egress: worker.Service(chosen.Egress), GitHub: worker.Service(chosen.GitHub), APIs: worker.Service(chosen.APIs),
 		SkillCache: cache, RetryFor: retryFor,
 	})
 	if err != nil {
@@ -78,37 +76,4 @@ func explain(err error) error {
 func stateFile(names ...string) (string, error) {
 	config, err := app.ConfigPath()
 	return filepath.Join(filepath.Dir(config), filepath.Join(names...)), err
-}
-
-// attemptFlags are shared by the commands that start an attempt.
-type attemptFlags struct {
-	options worker.Options
-	resume  string
-	skills  string
-}
-
-func (f *attemptFlags) bind(fs *pflag.FlagSet) {
-	fs.Int64Var(&f.options.Budget, "budget", 100, "how many calls the attempt may send")
-	fs.DurationVar(&f.options.Timeout, "timeout", time.Hour, "how long until the attempt's deadline")
-	fs.StringVar(&f.options.OnBehalfOf, "on-behalf-of", "", "whom the attempt serves, for reviewers and auditors")
-	fs.StringVar(&f.options.Task, "task", "", "what the attempt is for, for reviewers and auditors")
-	fs.BoolVar(&f.options.Planning, "planning", false, "freeze no tool but github.read_issue")
-	fs.StringVar(&f.resume, "resume", "", "start the attempt with this `ID` again, with what is left of its budget and time")
-	fs.StringVar(&f.skills, "skills", "", "write the installed skills to .lumen/skills in this `folder`")
-}
-
-// check refuses what would otherwise be ignored, or fail after the start.
-func (f *attemptFlags) check(fs *pflag.FlagSet) error {
-	if f.options.Budget <= 0 || f.options.Timeout <= 0 {
-		return app.Usagef("--budget and --timeout must be above zero")
-	}
-	for _, name := range []string{"budget", "timeout", "on-behalf-of", "task", "planning"} {
-		if f.resume != "" && fs.Changed(name) {
-			return app.Usagef("a resumed attempt keeps what it was composed with; leave out --%s or --resume", name)
-		}
-	}
-	if info, err := os.Stat(f.skills); f.skills != "" && (err != nil || !info.IsDir()) {
-		return app.Usagef("--skills %s is not a folder; name the one that the agent works in", f.skills)
-	}
-	return nil
 }

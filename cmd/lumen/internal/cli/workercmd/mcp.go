@@ -1,6 +1,7 @@
 package workercmd
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -11,11 +12,13 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/call/bridge"
+	"github.com/lumen/lumen/internal/call/mcpserver"
 	"github.com/lumen/lumen/pkg/worker"
 )
 
 type mcpFlags struct {
 	attemptFlags
+	serving           servingFlags
 	stdio, rollover   bool
 	listen, tokenFile string
 	origins           []string
@@ -35,10 +38,11 @@ outside the sandbox.
 With --stdio, the MCP client starts the bridge itself. That is for a laptop: an
 agent with a shell as the same user can read the same keys, and is not contained.
 
-The attempt stays open when the bridge stops, so that --resume can continue it.`,
+The attempt stays open when the bridge stops, so that --resume can continue it.
+With --stdio, one that made no call is ended.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := flags.check(cmd.Flags()); err != nil {
+			if err := cmp.Or(flags.check(cmd.Flags()), flags.serving.check()); err != nil {
 				return err
 			}
 			return asWorker(a, 0, func(client *worker.Client) error { return serveMCP(cmd.Context(), a, client, flags) })
@@ -46,6 +50,7 @@ The attempt stays open when the bridge stops, so that --resume can continue it.`
 	}
 	fs := cmd.Flags()
 	flags.bind(fs)
+	flags.serving.bind(fs, mcpserver.Options{})
 	fs.BoolVar(&flags.rollover, "rollover", false, "move to a new attempt when the deadline nears or the enabled tools change")
 	fs.BoolVar(&flags.stdio, "stdio", false, "serve one client on standard input and output")
 	fs.StringVar(&flags.listen, "listen", "127.0.0.1:7410", "the `address` to serve HTTP on; port 0 picks a free one")
@@ -79,19 +84,21 @@ func serveMCP(ctx context.Context, a *app.App, client *worker.Client, flags mcpF
 	}
 	b, err := bridge.Start(ctx, bridge.Config{
 		Client: client, Options: flags.options, Resume: flags.resume, Rollover: flags.rollover,
-		Skills: flags.skills, StateDir: state, Log: slog.New(slog.NewTextHandler(a.Err, nil)),
+		Serving: flags.serving.Options, Materialize: flags.materialize, EndUnused: flags.stdio,
+		StateDir: state, Log: slog.New(slog.NewTextHandler(a.Err, nil)),
 	})
 	if err != nil {
 		return err
 	}
 	defer func() {
-		b.Close()
-		a.Warnf("The bridge has stopped. To continue its attempt, add --resume %s", b.AttemptID())
+		if b.Close() {
+			a.Warnf("The bridge has stopped. To continue its attempt, add --resume %s", b.AttemptID())
+		}
 	}()
 	if flags.stdio {
 		return b.ServeStdio(a.In, a.Out)
 	}
-	served := endpoint{URL: "http://" + listener.Addr().String() + bridge.Path, AttemptID: b.AttemptID()}
+	served := endpoint{URL: "http://" + listener.Addr().String() + mcpserver.Path, AttemptID: b.AttemptID()}
 	if flags.tokenFile == "" {
 		served.Token = access.Token
 	}
@@ -116,11 +123,13 @@ func showEndpoint(a *app.App, e endpoint, tokenFile string) error {
 	}
 	a.Printf("Serving attempt %s. Ctrl-C stops the bridge.\n", a.Paint(app.Strong, e.AttemptID))
 	a.Fields("URL", e.URL, "Token", e.Token, "Token file", tokenFile)
-	if e.Token == "" {
-		e.Token = "TOKEN"
-	}
-	a.Heading("Client configuration")
-	a.Printf(`  {"mcpServers": {"lumen": {"type": "http", "url": %q,`+"\n"+`    "headers": {"Authorization": %q}}}}`+"\n", e.URL, "Bearer "+e.Token)
-	a.NextForOthers("a reviewer decides on calls as they arrive", "approvals", "watch")
+	showClientConfiguration(a, e)
 	return nil
+}
+
+func showClientConfiguration(a *app.App, e endpoint) {
+	a.Heading("Client configuration")
+	a.Printf(`  {"mcpServers": {"lumen": {"type": "http", "url": %q,`+"\n"+`    "headers": {"Authorization": %q}}}}`+"\n",
+		e.URL, "Bearer "+cmp.Or(e.Token, "TOKEN"))
+	a.NextForOthers("a reviewer decides on calls as they arrive", "approvals", "watch")
 }

@@ -1,4 +1,4 @@
-package bridge
+package mcpserver
 
 import (
 	"crypto/sha256"
@@ -12,6 +12,9 @@ import (
 const (
 	maxNameBytes = 64
 	hashLetters  = 16
+	// MaxShortNameBytes leaves room for the prefix that a client adds, such as mcp__lumen__, within a model API's 64.
+	MaxShortNameBytes = 48
+	shortHashLetters  = 12
 )
 
 var (
@@ -33,11 +36,23 @@ func toolName(id string) string {
 	if exact {
 		return name
 	}
+	return hashedName(id, maxNameBytes, hashLetters)
+}
+
+// shortName is toolName wherever that is short enough.
+func shortName(id string) string {
+	if name := toolName(id); len(name) <= MaxShortNameBytes {
+		return name
+	}
+	return hashedName(id, MaxShortNameBytes, shortHashLetters)
+}
+
+func hashedName(id string, limit, letters int) string {
 	// The end of an ID is the tool's own name, which says the most.
 	slug := nonWord.ReplaceAllString(id, "_")
-	slug = strings.Trim(slug[max(0, len(slug)-(maxNameBytes-len("___")-hashLetters)):], "_")
+	slug = strings.Trim(slug[max(0, len(slug)-(limit-len("___")-letters)):], "_")
 	sum := sha256.Sum256([]byte(id))
-	return slug + "___" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:hashLetters])
+	return slug + "___" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:letters])
 }
 
 // idParts splits an ID of a known form, and returns nil for any other.
