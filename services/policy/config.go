@@ -30,6 +30,7 @@ type Config struct {
 	sealing       upkeep.Sealing
 	sweepInterval time.Duration
 	lanes         int
+	maxWaiting    int
 }
 
 // Schema is the service's part of the database.
@@ -49,7 +50,10 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	fs.DurationVar(&c.periods.CommentSettle, "comment-settle", time.Minute, "how long after its lease a GitHub comment may still appear")
 	fs.DurationVar(&c.periods.Retention, "retention", 30*24*time.Hour, "how long a settled call keeps its arguments and result; 0 keeps them for good")
 	fs.DurationVar(&c.sweepInterval, "sweep-interval", time.Second, "how often expiries and lapsed leases are recorded")
-	fs.IntVar(&c.lanes, "commit-lanes", 4, "how many batches of calls may commit at once, each on a database connection of its own")
+	fs.IntVar(&c.lanes, "commit-lanes", 4,
+		"how many lanes of calls the workspaces share; policy opens up to twice as many database connections for calls, and two more")
+	fs.IntVar(&c.maxWaiting, "max-waiting-calls", ledger.DefaultMaxWaiting,
+		"how many calls of one workspace may wait for a reviewer; more get BUSY")
 }
 
 func (c *Config) check() error {
@@ -66,6 +70,8 @@ func (c *Config) check() error {
 		return fmt.Errorf("--retention is %s; give a period, or 0 to keep arguments and results for good", c.periods.Retention)
 	case c.lanes < 1 || c.lanes > 64:
 		return fmt.Errorf("--commit-lanes is %d; use 1 to 64", c.lanes)
+	case c.maxWaiting < 1:
+		return fmt.Errorf("--max-waiting-calls is %d; it must be at least 1", c.maxWaiting)
 	case c.githubHost == "" || strings.ContainsAny(c.githubHost, "/@?# "):
 		return fmt.Errorf("--github-host is %q; give a host alone, such as api.github.com", c.githubHost)
 	}

@@ -42,6 +42,7 @@ func Run(ctx context.Context, c Config) error {
 	defer db.Close()
 	st := server.Stores{DB: db, Audit: audit.New(db, metrics.CountEvent)}
 	st.Ledger = ledger.New(db, st.Audit, c.periods)
+	st.Ledger.MaxWaiting = c.maxWaiting
 	st.Webhooks = notify.Cursors{DB: db, Log: st.Audit}
 	st.Authority = authority.New(db, st.Audit, st.Ledger, c.periods.Capability)
 	st.Authority.Configure(c.authority)
@@ -62,7 +63,7 @@ func Run(ctx context.Context, c Config) error {
 		return err
 	}
 
-	lanes := server.StartLanes(c.lanes, st.Ledger, srv.Log, srv.Metrics)
+	lanes := ledger.StartLanes(c.lanes, st.Ledger, srv.Log, srv.Metrics)
 	defer lanes.Stop()
 	defer upkeep.Start(st, srv, metrics, c.sweepInterval, chores)()
 	server.Register(srv, st, versions, lanes)

@@ -13,6 +13,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/approvalcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/connectioncmd"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/consolecmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/contextcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/doctorcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/fleetcmd"
@@ -21,6 +22,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/openapicmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/packagecmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/reviewcmd"
+	"github.com/lumen/lumen/cmd/lumen/internal/cli/skillscmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/stackcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/switchcmd"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/workercmd"
@@ -84,10 +86,10 @@ To try it on this machine, run "lumen dev".`,
 	section(root, "Set up", stackcmd.Commands(a), contextcmd.Commands(a), doctorcmd.Commands(a), notifycmd.Commands(a))
 	section(root, "Import (operator)", packagecmd.Commands(a), openapicmd.Commands(a))
 	section(root, "Review, install and enable (reviewer)", reviewcmd.Commands(a), fleetcmd.Commands(a), connectioncmd.Commands(a))
-	section(root, "Approve calls (reviewer)", approvalcmd.Commands(a))
+	section(root, "Approve calls (reviewer)", approvalcmd.Commands(a), consolecmd.Commands(a))
 	section(root, "See what happened", ledgercmd.Commands(a))
 	section(root, "Stop things (operator)", switchcmd.Commands(a))
-	section(root, "Run an agent (worker)", workercmd.Commands(a))
+	section(root, "Run an agent (worker)", workercmd.Commands(a), skillscmd.Commands(a))
 	walk(root, func(cmd *cobra.Command) {
 		if cmd != root && !cmd.Runnable() {
 			cmd.Args = knownSubcommand

@@ -40,11 +40,11 @@ type Server struct {
 	srv      *serve.Server
 	log      *slog.Logger
 	versions *Versions
-	lanes    *Lanes
+	lanes    *ledger.Lanes
 }
 
 // Register serves policy's RPCs on srv.
-func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *Lanes) {
+func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *ledger.Lanes) {
 	s := &Server{srv: srv, log: srv.Log, Stores: stores, versions: versions, lanes: lanes}
 	srv.OnRefusal(func(ctx context.Context, caller access.Caller, procedure string, why *fault.Error) {
 		s.recordRefusal(ctx, refusalEvent(caller, procedure, why.Reason))
@@ -60,6 +60,7 @@ func Register(srv *serve.Server, stores Stores, versions *Versions, lanes *Lanes
 	srv.Handle(policyv1connect.NewNotificationServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewSealServiceHandler(s, options...))
 	srv.Handle(policyv1connect.NewDispatchServiceHandler(s, options...))
+	srv.Handle(policyv1connect.NewCallServiceHandler(s, options...))
 	s.registerReview(options)
 }
 
