@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -30,7 +31,10 @@ type dev struct {
 		Name, Address string
 		PID           int
 	}
-	PostgresPID int `json:"postgres_pid"`
+	PostgresPID int    `json:"postgres_pid"`
+	ConsoleURL  string `json:"console_url"`
+	GatewayURL  string `json:"gateway_url"`
+	AuditKey    string `json:"audit_key"`
 }
 
 // devArgs keeps a stack on this machine: a route stops egress from resolving
@@ -120,6 +124,21 @@ func TestDevFromFirstStartToLast(t *testing.T) {
 	plugin := harness.Plugin{Name: "notes", Skills: map[string]string{"guide": "Be brief.\n"}}
 	u.want(0, "notes", append(plugin.ImportArgs(t), "--context", "dev-operator")...)
 
+	t.Log("the console, the gateway and the sealed log need no setting")
+	u.want(0, first.ConsoleURL+"/", "--context", "dev-reviewer", "console", "open", "--json")
+	u.want(0, first.GatewayURL, "--context", "dev-worker", "session", "open", "--json")
+	harness.Eventually(t, "the log to verify", func() bool {
+		return u.command("--context", "dev-auditor", "audit", "verify").Run() == nil
+	})
+
+	t.Log("doctor names a connection that is broken while the stack runs")
+	must(0, os.WriteFile(filepath.Join(first.Dir, "connections.yaml"), []byte(`connections:
+  - {name: billing, url: "https://api.example.com", workspaces: [support], auth: {bearer: {token_file: missing}}}`), 0o600))
+	harness.Eventually(t, "doctor to name the connection", func() bool {
+		out := harness.Run(t, u.command("--context", "dev-operator", "doctor"))
+		return out.Code == 1 && regexp.MustCompile(`(?m)^fail +apis at .*billing`).MatchString(out.Stdout)
+	})
+
 	t.Log("a second one in the same folder is refused, and harms nothing")
 	u.want(5, fmt.Sprintf("already running in %s, as process %d", first.Dir, first.PID()), u.devArgs()...)
 	u.want(0, "notes", "--context", "dev-reviewer", "catalog", "list")
@@ -133,6 +152,9 @@ func TestDevFromFirstStartToLast(t *testing.T) {
 
 	t.Log("a second start finds the data")
 	second := u.startDev("--workspaces", "support")
+	if second.AuditKey != first.AuditKey {
+		t.Errorf("the audit key was %s, and is %s", first.AuditKey, second.AuditKey)
+	}
 	u.want(0, "notes", "--context", "dev-reviewer", "catalog", "list")
 
 	if runtime.GOOS == "linux" {
@@ -192,12 +214,13 @@ func TestDevRefusesBadSettingsBeforeItWritesAnything(t *testing.T) {
 	u := newUser(t, services()...)
 	must(0, os.WriteFile(filepath.Join(u.home, "access.yaml"), []byte("mine"), 0o600))
 	for text, args := range map[string][]string{
-		"holds other files":       {"--dir", "."},
-		"is not a workspace name": {"--workspaces", "Support"},
-		"--allow-host":            {"--allow-host", "https://api.example.com/v1"},
-		"must be an https URL":    {"--github-base-url", "127.0.0.1"},
-		"missing.yaml":            {"--github-allowlist-file", "missing.yaml"},
-		"policy:--retention=24h":  {"--service-flag", "--retention=1h"},
+		"holds other files":        {"--dir", "."},
+		"is not a workspace name":  {"--workspaces", "Support"},
+		"--allow-host":             {"--allow-host", "https://api.example.com/v1"},
+		"must be an https URL":     {"--github-base-url", "127.0.0.1"},
+		"missing.yaml":             {"--github-allowlist-file", "missing.yaml"},
+		"missing-connections.yaml": {"--connections-file", "missing-connections.yaml"},
+		"policy:--retention=24h":   {"--service-flag", "--retention=1h"},
 	} {
 		u.want(2, text, u.devArgs(args...)...)
 	}

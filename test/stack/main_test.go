@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lumen/lumen/internal/dev/localstack"
 	"github.com/lumen/lumen/internal/dev/localstack/child"
 	"github.com/lumen/lumen/test/harness"
 )
@@ -33,8 +34,11 @@ func newUser(t *testing.T, programs ...string) *user {
 	return u
 }
 
-func services() []string {
-	return []string{"lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github"}
+func services() (programs []string) {
+	for _, service := range localstack.Services() {
+		programs = append(programs, service.Binary())
+	}
+	return programs
 }
 
 func (u *user) command(args ...string) *exec.Cmd {

@@ -21,13 +21,15 @@ func devCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run all of Lumen on this machine, until Ctrl-C",
-		Long: `Runs the four services and a PostgreSQL on loopback, with a CA of their own, and
-adds the contexts dev-operator, dev-reviewer, dev-worker and dev-auditor.
+		Long: `Runs the seven services and a PostgreSQL on loopback, with a CA of their own, and
+adds the contexts dev-operator, dev-reviewer, dev-worker and dev-auditor. It
+prints the URLs of the console and the gateway, which are plain HTTP on loopback.
 
 The data stays in --dir for the next start. With LUMEN_DATABASE_URL set to a
 superuser's URL, the database is kept on that server.`,
 		Example: `  lumen dev
   lumen dev --workspaces support,billing --allow-host api.example.com
+  lumen dev --connections-file connections.yaml --webhooks-file webhooks.yaml
   lumen dev --dev-route mcp.example.com=127.0.0.1:8443 --dev-route-ca ca.pem`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -54,6 +56,9 @@ func runDev(ctx context.Context, a *app.App, settings devSettings) (err error) {
 		return err
 	}
 	defer lock.Close()
+	if err := settings.createWebhooksFile(); err != nil {
+		return err
+	}
 
 	a.Warnf("Starting Lumen in %s", settings.dir)
 	config.Postgres, err = postgres.Start(ctx, postgres.Config{

@@ -26,6 +26,12 @@ type devSummary struct {
 	Database     string       `json:"database"`
 	// PostgresPID is 0 for the server of LUMEN_DATABASE_URL.
 	PostgresPID int `json:"postgres_pid"`
+
+	ConsoleURL      string `json:"console_url"`
+	GatewayURL      string `json:"gateway_url"`
+	AuditKey        string `json:"audit_key"`
+	ConnectionsFile string `json:"connections_file"`
+	WebhooksFile    string `json:"webhooks_file"`
 }
 
 type devService struct {
@@ -37,7 +43,11 @@ type devService struct {
 
 // describe writes the contexts, and sums the stack up.
 func describe(stack *localstack.Stack, server *postgres.Server, settings devSettings) (*devSummary, error) {
-	s := &devSummary{Dir: settings.dir, Workspaces: settings.workspaces, Database: stack.Database.Name}
+	s := &devSummary{
+		Dir: settings.dir, Workspaces: settings.workspaces, Database: stack.Database.Name, AuditKey: stack.AuditKey,
+		ConsoleURL: stack.Replicas(localstack.Console)[0].WebURL, GatewayURL: stack.Replicas(localstack.Gateway)[0].WebURL,
+		ConnectionsFile: settings.connections, WebhooksFile: settings.webhooks,
+	}
 	for _, r := range stack.Replicas() {
 		s.Services = append(s.Services, devService{string(r.Service), r.Address, r.AdminURL, r.Process().PID()})
 	}
@@ -55,9 +65,6 @@ func (s *devSummary) writeContexts(stack *localstack.Stack, people []access.Entr
 	if err != nil {
 		return err
 	}
-	at := func(service localstack.Service) app.Endpoint {
-		return app.Endpoint{Address: stack.Peer(service).Address}
-	}
 	for _, person := range people {
 		files, err := stack.Identities.Files(person.ID)
 		if err != nil {
@@ -65,10 +72,11 @@ func (s *devSummary) writeContexts(stack *localstack.Stack, people []access.Entr
 		}
 		name := contextPrefix + string(person.Role)
 		s.Contexts = append(s.Contexts, name)
-		config.Contexts[name] = app.Context{
-			Cert: files.Cert, Key: files.Key, Bundle: files.Bundle, Workspace: s.Workspaces[0],
-			Catalog: at(localstack.Catalog), Policy: at(localstack.Policy), Egress: at(localstack.Egress), GitHub: at(localstack.GitHub),
+		c := app.Context{Cert: files.Cert, Key: files.Key, Bundle: files.Bundle, Workspace: s.Workspaces[0], AuditKey: s.AuditKey}
+		for _, service := range localstack.Services() {
+			c.Endpoint(string(service)).Address = stack.Peer(service).Address
 		}
+		config.Contexts[name] = c
 	}
 	if config.Current == "" {
 		config.Current = s.Contexts[0]
@@ -92,14 +100,18 @@ func (s *devSummary) print(a *app.App) error {
 		server = "the server of " + postgres.URLVariable
 	}
 	a.Printf("\n")
-	a.Fields("Workspaces", strings.Join(s.Workspaces, ", "), "Contexts", strings.Join(s.Contexts, ", "), "Current context", s.Current,
+	a.Fields("Console", s.ConsoleURL, "Gateway", s.GatewayURL+" (plain HTTP, so a client needs no CA)",
+		"Workspaces", strings.Join(s.Workspaces, ", "), "Contexts", strings.Join(s.Contexts, ", "), "Current context", s.Current,
+		"Connections", s.ConnectionsFile, "Webhooks", s.WebhooksFile,
 		"Database", s.Database+", on "+server, "Logs", filepath.Join(s.Dir, "logs"))
 
 	if os.Getenv("LUMEN_CONFIG") != "" {
 		a.Printf("\nIn another terminal, first: export LUMEN_CONFIG=%s\n", printable.ShellWord(s.ContextsFile))
 	}
 	a.NextForOthers("in another terminal, see who you are", "--context", contextPrefix+"operator", "whoami")
+	a.NextForOthers("get into the console", "--context", contextPrefix+"reviewer", "console", "open")
 	a.NextForOthers("import a package", "--context", contextPrefix+"operator", "import-agent-plugin", "--help")
 	a.NextForOthers("see what can be installed", "--context", contextPrefix+"reviewer", "catalog", "list")
+	a.NextForOthers("give an agent a URL and a token", "--context", contextPrefix+"worker", "session", "open")
 	return nil
 }
