@@ -4,9 +4,12 @@ package deploy
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v4"
 )
 
 func TestTheChartLints(t *testing.T) {
@@ -31,9 +34,12 @@ func TestEachPodGetsOnlyItsOwnSecrets(t *testing.T) {
 	}
 	want := map[string][]string{
 		"lumen-catalog":         {"lumen-catalog-database", "lumen-catalog-tls"},
-		"lumen-policy":          {"lumen-policy-database", "lumen-policy-tls"},
+		"lumen-policy":          {"lumen-audit-key", "lumen-policy-database", "lumen-policy-tls"},
 		"lumen-egress":          {"lumen-egress-tls"},
 		"lumen-github":          {"lumen-github-credential", "lumen-github-tls"},
+		"lumen-apis":            {"lumen-apis-connections", "lumen-apis-tls"},
+		"lumen-gateway":         {"lumen-gateway-tls", "lumen-mcp-tls"},
+		"lumen-console":         {"lumen-console-session", "lumen-console-tls", "lumen-oidc", "lumen-webhooks"},
 		"lumen-catalog-migrate": {"lumen-owner-database"},
 		"lumen-policy-migrate":  {"lumen-owner-database"},
 	}
@@ -80,6 +86,45 @@ func TestReleasesOfOneServiceEachAddUpToTheWhole(t *testing.T) {
 	}
 	if got, want := allowed(parts), allowed(whole); !slices.Equal(got, want) {
 		t.Errorf("the parts allow %v\nthe whole allows %v", got, want)
+	}
+}
+
+func TestTheOptionalServicesAreOffUnlessEnabled(t *testing.T) {
+	var all objects
+	text := newShell(t).run("helm", "template", "lumen", chart, "--set", "image.repository=lumen,image.tag=v1",
+		"--set-json", `networkPolicy.database.to=[{"ipBlock":{"cidr":"10.1.0.5/32"}}]`)
+	must(0, yaml.Load([]byte(text), &all, yaml.WithAllDocuments()))
+	args := all.named(t, "Deployment", "lumen-policy").Spec.Template.Spec.Containers[0].Args
+	if n := len(all.ofKind("Deployment")); n != 3 || regexp.MustCompile("gateway|audit").MatchString(strings.Join(args, " ")) {
+		t.Errorf("there are %d Deployments, and policy has %q", n, args)
+	}
+}
+
+func TestTheGatewayIsToldOnlyOfConnectorsThatRun(t *testing.T) {
+	all := render(t, append(only("gateway"), "--set", "elsewhere={apis}")...)
+	args := strings.Join(all.named(t, "Deployment", "lumen-gateway").Spec.Template.Spec.Containers[0].Args, " ")
+	if !strings.Contains(args, "--apis=lumen-apis:7405") || !strings.Contains(args, "--egress=") || strings.Contains(args, "--github") {
+		t.Errorf("it has %s", args)
+	}
+}
+
+func TestGoLeavesAQuarterOfTheMemoryLimitFree(t *testing.T) {
+	for value, want := range map[string]string{
+		`resources.limits.memory="1.5Gi"`:              "1152MiB",
+		`resources.limits.memory="1G"`:                 "715MiB",
+		`resources.limits.memory=1073741824`:           "768MiB",
+		`resources.limits.memory=null`:                 "",
+		`env=[{"name":"GOMEMLIMIT","value":"900MiB"}]`: "900MiB",
+	} {
+		var got string
+		for _, e := range render(t, "--set-json", "egress."+value).named(t, "Deployment", "lumen-egress").Spec.Template.Spec.Containers[0].Env {
+			if e.Name == "GOMEMLIMIT" {
+				got += e.Value
+			}
+		}
+		if got != want {
+			t.Errorf("%s gives %q, want %q", value, got, want)
+		}
 	}
 }
 
@@ -152,6 +197,13 @@ func TestMistakenValuesAreRefused(t *testing.T) {
 		`networkPolicy.clients=[{"podSelector":{"a":"b"}}]`: "podSelector",
 		`networkPolicy.enabled=null`:                        "enabled",
 		`tls.certManager.enabled=true`:                      "set tls.certManager.trustDomain",
+		`gateway.url=""`:                                    "set gateway.url",
+		`gateway.web.tlsSecret=""`:                          "set either gateway.web.tlsSecret",
+		`console.web.tlsSecret="lumen-web"`:                 "set either console.web.tlsSecret",
+		`console.url="http://lumen.example.org"`:            "url",
+		`console.webhooksSecret="lumen-audit-key"`:          "policy and console would both mount",
+		`networkPolicy.console.private=[]`:                  "could not reach its identity provider",
+		`networkPolicy.apis.private=[{"port":443}]`:         "networkPolicy.apis.private[].to is empty",
 		`runAs.user=0`:                                      "runAs",
 	} {
 		newShell(t).refuses(want, "helm", templateArgs("--set-json", value)...)

@@ -3,12 +3,14 @@
 package deploy
 
 import (
+	"crypto/rand"
 	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lumen/lumen/internal/dev/localstack/postgres"
@@ -24,6 +26,8 @@ tls: {bundleConfigMap: lumen-bundle}
 policy: {external: {enabled: true}, flags: {approval-ttl: 5m}}
 egress: {flags: {max-response-bytes: 33554432, allowed-hosts: []}}
 github: {caConfigMap: github-ca, baseURL: "`+s.github.URL()+`"}
+console: {oidc: {issuer: "", secret: ""}}
+gateway: {web: {tlsSecret: "", plaintext: true}}
 `)}
 	var migrated []string
 	migrate := func(job object) {
@@ -47,6 +51,11 @@ github: {caConfigMap: github-ca, baseURL: "`+s.github.URL()+`"}
 	s.use(addresses)
 	var metrics string
 	for _, d := range deployments {
+		if d.Metadata.Name == "lumen-console" {
+			harness.Eventually(t, "the webhook to be tried", func() bool {
+				return strings.Contains(fetch(t, s.portOf(d, "admin"), "/metrics"), "lumen_console_webhook_failures{")
+			})
+		}
 		c := d.Spec.Template.Spec.Containers[0]
 		for _, p := range []probe{c.Startup, c.Liveness, c.Readiness} {
 			fetch(t, s.portOf(d, p.Get.Port), p.Get.Path)
@@ -85,6 +94,11 @@ func (s *site) createPrerequisites() {
 	create("configmap", "lumen-bundle", "--from-file=lumen-pki/ca.crt")
 	create("secret", "generic", "lumen-github-credential", "--from-file="+write(s.path("credential.yaml"), string(s.github.AppCredential())))
 	create("configmap", "lumen-github-allowlist", "--from-file="+write(s.path("allowlist.yaml"), allowlist))
+	create("secret", "generic", "lumen-audit-key", "--from-file=lumen-pki/audit.key")
+	create("secret", "generic", "lumen-apis-connections",
+		"--from-file="+write(s.path("connections.yaml"), connections), "--from-file="+write(s.path("billing.token"), "made-up\n"))
+	create("secret", "generic", "lumen-console-session", "--from-literal=session.key="+rand.Text()+rand.Text())
+	create("secret", "generic", "lumen-webhooks", "--from-file="+write(s.path("webhooks.yaml"), s.webhooks))
 	create("configmap", "github-ca", "--from-file="+write(s.path("ca.crt"), string(s.github.CA())))
 }
 
@@ -149,6 +163,9 @@ func (s *site) resolveServices(deployments objects) map[string]string {
 			s.t.Fatalf("lumen-%s selects %d Deployments, and has the cluster IP %s", service, len(selected), spec.ClusterIP)
 		}
 		s.portOf(selected[0], "admin")
+		if service == "gateway" || service == "console" {
+			addresses[service+"-web"] = s.portOf(selected[0], all.named(s.t, "Service", "lumen-"+service+"-web").Spec.Ports[0].TargetPort)
+		}
 		addresses[service] = s.portOf(selected[0], spec.Ports[0].TargetPort)
 		// A headless Service maps no port.
 		if s.node.address(fmt.Sprintf("lumen-%s:%d", service, spec.Ports[0].Port)) != addresses[service] {

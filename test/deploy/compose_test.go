@@ -45,6 +45,11 @@ func prepareCompose(t *testing.T) *site {
 	s.env = append(s.env, "PATH="+s.node.bin+":"+os.Getenv("PATH"))
 	s.refuses("required variable", "docker-compose", "config")
 	s.run("./prepare")
+	if first := s.composeFile().Services; len(first) != 7 || first["policy"].Environment["LUMEN_GATEWAY_URL"] != "" {
+		t.Errorf("with no profile it has more than PostgreSQL, two migrations and four services: %v", first)
+	}
+	write(s.path(".env"), read(s.path(".env"))+"COMPOSE_PROFILES=apis,gateway,console\nLUMEN_APIS=apis:7405\n"+
+		"LUMEN_GATEWAY_URL="+gatewayURL+"\nLUMEN_CONSOLE_URL="+consoleURL+"\n")
 	return s
 }
 
@@ -58,6 +63,8 @@ func TestTheComposeFileStartsTheRealPrograms(t *testing.T) {
 	write(s.path("github/credential.yaml"), string(s.github.AppCredential()))
 	write(s.path("github/allowlist.yaml"), allowlist)
 	write(s.path("github/ca.crt"), string(s.github.CA()))
+	write(s.path("apis/connections.yaml"), connections)
+	write(s.path("apis/billing.token"), "made-up\n")
 	write(s.path("compose.override.yaml"), `
 services:
   policy: {environment: {LUMEN_GITHUB_HOST: 127.0.0.1}}
@@ -72,6 +79,9 @@ services:
 		ports := file.Services[name].Ports
 		addresses[name] = s.node.open(name, ports[0].Target)
 		s.node.open(name, ports[1].Target)
+		if len(ports) > 2 {
+			addresses[name+"-web"] = s.node.open(name, ports[2].Target)
+		}
 		background(t, s.node.command(file.container(t, name)))
 	}
 	s.use(addresses)
@@ -160,10 +170,14 @@ func TestComposeKeepsTheServicesApart(t *testing.T) {
 		}
 	}
 	want := map[string]string{
-		"catalog": `mounts [lumen-pki/catalog access], reaches [policy postgres], logs in as "lumen_catalog"`,
-		"policy":  `mounts [lumen-pki/policy access], reaches [catalog egress github postgres], logs in as "lumen_policy"`,
-		"egress":  `mounts [lumen-pki/egress access], reaches [internet policy], logs in as ""`,
-		"github":  `mounts [lumen-pki/github access github], reaches [internet policy], logs in as ""`,
+		"catalog": `mounts [lumen-pki/catalog access], reaches [console gateway policy postgres], logs in as "lumen_catalog"`,
+		"policy": `mounts [lumen-pki/policy access audit], reaches [apis catalog console egress gateway github postgres], ` +
+			`logs in as "lumen_policy"`,
+		"egress":  `mounts [lumen-pki/egress access], reaches [gateway internet policy], logs in as ""`,
+		"github":  `mounts [lumen-pki/github access github], reaches [console gateway internet policy], logs in as ""`,
+		"apis":    `mounts [lumen-pki/apis access apis], reaches [console gateway internet policy], logs in as ""`,
+		"gateway": `mounts [lumen-pki/gateway access], reaches [apis catalog egress github policy], logs in as ""`,
+		"console": `mounts [lumen-pki/console access console], reaches [apis catalog github internet policy], logs in as ""`,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)

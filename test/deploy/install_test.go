@@ -36,7 +36,7 @@ func (s *shell) tagRelease() {
 
 func wantRelease(s *shell, bin string) {
 	s.t.Helper()
-	for _, program := range []string{"lumen", "lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github"} {
+	for _, program := range programs() {
 		if got := s.run(filepath.Join(bin, program), "--version"); !strings.HasSuffix(got, " "+release+"\n") {
 			s.t.Errorf("%s --version gives %q; want %s", program, got, release)
 		}

@@ -17,7 +17,15 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-var services = []string{"catalog", "policy", "egress", "github"}
+var services = []string{"catalog", "policy", "egress", "github", "apis", "gateway", "console"}
+
+func programs() []string {
+	all := []string{"lumen"}
+	for _, service := range services {
+		all = append(all, "lumen-"+service)
+	}
+	return all
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {

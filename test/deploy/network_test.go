@@ -107,6 +107,7 @@ func surroundings() []endpoint {
 		{name: "postgres", address: "10.1.0.5"},
 		{name: "github-host", address: "10.2.0.1"},
 		{name: "private-host", address: "192.168.0.1"},
+		{name: "identity-provider", address: "10.3.0.1"},
 		{name: "public-v4", address: "93.184.216.34"},
 		{name: "public-v6", address: "2606:2800::1"},
 	}
@@ -123,7 +124,10 @@ func allowed(all objects) (connections []string) {
 	everyone := slices.Concat(ours, surroundings())
 	for i, from := range everyone {
 		for j, to := range everyone {
-			for _, number := range []int{22, 53, 80, 443, 4317, 5432, 7401, 7402, 7403, 7404, 9401, 9402, 9403, 9404} {
+			for _, number := range []int{
+				22, 53, 80, 443, 4317, 5353, 5432, 7401, 7402, 7403, 7404, 7405, 7406, 7407, 7411, 7480,
+				9401, 9402, 9403, 9404, 9405, 9406, 9407,
+			} {
 				for _, at := range []port{{number, "TCP"}, {number, "UDP"}} {
 					if min(i, j) < len(ours) && passes(policies, "Egress", from, to, at) && passes(policies, "Ingress", to, from, at) {
 						connections = append(connections, fmt.Sprintf("%s > %s %d/%s", from.name, to.name, at.Port, at.Protocol))
@@ -142,8 +146,14 @@ func TestNetworkPoliciesAllowTheseConnectionsAndNoOther(t *testing.T) {
 		"policy > postgres 5432/TCP", "policy-migrate > postgres 5432/TCP", "policy > catalog 7401/TCP",
 		"egress > policy 7402/TCP", "egress > public-v4 443/TCP", "egress > public-v6 443/TCP",
 		"github > policy 7402/TCP", "github > github-host 443/TCP",
+		"apis > policy 7402/TCP", "apis > public-v4 443/TCP", "apis > public-v6 443/TCP", "apis > private-host 443/TCP",
+		"gateway > policy 7402/TCP", "gateway > catalog 7401/TCP", "gateway > egress 7403/TCP",
+		"gateway > github 7404/TCP", "gateway > apis 7405/TCP",
+		"console > policy 7402/TCP", "console > catalog 7401/TCP", "console > github 7404/TCP", "console > apis 7405/TCP",
+		"console > identity-provider 443/TCP",
 	}
-	var dns, callers, traces []string
+	var dns, traces []string
+	callers := []string{"sandbox > gateway 7411/TCP", "person > console 7480/TCP"}
 	for _, pod := range append([]string{"catalog-migrate", "policy-migrate"}, services...) {
 		dns = append(dns, pod+" > dns 53/TCP", pod+" > dns 53/UDP")
 	}
@@ -155,8 +165,13 @@ func TestNetworkPoliciesAllowTheseConnectionsAndNoOther(t *testing.T) {
 	for name, c := range map[string]struct{ args, want []string }{
 		"as usual":     {nil, slices.Concat(own, dns, callers)},
 		"with tracing": {[]string{"--set", "tracing.endpoint=http://collector.monitoring:4317"}, slices.Concat(own, dns, callers, traces)},
+		"with DNS as on OpenShift": {
+			[]string{"--set", "networkPolicy.dnsPorts={5353}"},
+			slices.Concat(own, callers, strings.Split(strings.ReplaceAll(strings.Join(dns, ","), " 53/", " 5353/"), ",")),
+		},
 		"empty lists allow nothing": {
-			[]string{"--set-json", `networkPolicy.clients=[],networkPolicy.monitoring=[],networkPolicy.dns=[],networkPolicy.internet.ports=[]`},
+			[]string{"--set-json", `networkPolicy.clients=[],networkPolicy.monitoring=[],networkPolicy.dns=[],networkPolicy.internet.ports=[]`,
+				"--set-json", `networkPolicy.sandboxes=[],networkPolicy.browsers=[]`},
 			slices.DeleteFunc(slices.Clone(own), func(c string) bool { return strings.Contains(c, "public") }),
 		},
 		"with public ranges of our own": {
@@ -177,6 +192,20 @@ func TestNetworkPoliciesAllowTheseConnectionsAndNoOther(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Policy decides which tokens are good, so with a path to a gateway it could start calls.
+func TestPolicyCannotReachAGatewayWhoeverElseMay(t *testing.T) {
+	const everyone = `[{"namespaceSelector":{}},{"ipBlock":{"cidr":"0.0.0.0/0"}}]`
+	got := allowed(render(t, "--set-json", "networkPolicy.sandboxes="+everyone+",networkPolicy.clients="+everyone))
+	if !slices.Contains(got, "neighbour > gateway 7411/TCP") {
+		t.Error("the gateway is not open to the namespace")
+	}
+	for _, connection := range got {
+		if strings.HasPrefix(connection, "policy > gateway") {
+			t.Errorf("allowed: %s", connection)
+		}
 	}
 }
 

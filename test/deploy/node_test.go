@@ -39,7 +39,7 @@ type node struct {
 }
 
 func newNode(t *testing.T) *node {
-	return &node{t, harness.Build(t, "lumen", "lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github"), map[string]string{}}
+	return &node{t, harness.Build(t, programs()...), map[string]string{}}
 }
 
 func reserve(t *testing.T) string {
@@ -68,6 +68,8 @@ func (n *node) address(hostPort string) string {
 	return n.ports[hostPort]
 }
 
+const gatewayURL, consoleURL = "https://mcp.example.org/mcp", "https://lumen.example.org"
+
 var hostPort = regexp.MustCompile(`^[a-z0-9.-]*:[0-9]+$`)
 
 func (n *node) translate(c container, value string) string {
@@ -80,6 +82,8 @@ func (n *node) translate(c container, value string) string {
 			}
 		}
 		n.t.Fatalf("%s has no mount for %s", c.name, value)
+	case value == gatewayURL || value == consoleURL:
+		// These are only printed, never dialled.
 	case strings.Contains(value, "://"):
 		u := must(url.Parse(value))
 		u.Host = n.address(u.Host)

@@ -3,6 +3,10 @@
 package deploy
 
 import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,6 +25,9 @@ import (
 const (
 	workspace = "support"
 	allowlist = "repositories: [{name: " + harness.Repository + ", workspaces: [" + workspace + "]}]"
+	// Nothing calls this connection.
+	connections = `connections:
+  - {name: billing, url: "https://api.example.com", workspaces: [support], auth: {bearer: {token_file: billing.token}}}`
 )
 
 // site is what an operator has before a deployment: lumen-pki in a shell's
@@ -30,12 +37,17 @@ type site struct {
 	node   *node
 	lumen  string
 	github *githubsim.Server
+	// webhooks is a webhooks file, with a receiver on loopback.
+	webhooks string
 }
 
 func newSite(sh *shell) *site {
 	s := &site{shell: sh, node: newNode(sh.t), github: must(githubsim.Start(githubsim.Options{}))}
 	s.t.Cleanup(s.github.Close)
 	s.github.AddIssue(githubsim.Issue{Repository: harness.Repository, Number: 1})
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	s.t.Cleanup(receiver.Close)
+	s.webhooks = `webhooks: [{name: chat, format: slack, url: "` + receiver.URL + `", workspaces: ["*"]}]`
 	s.lumen = filepath.Join(s.node.bin, "lumen")
 	s.run(s.lumen, "pki", "init", "--trust-domain", "example.org")
 	s.run(s.lumen, "pki", "issue", "operator", "--role", "operator")
@@ -53,9 +65,10 @@ func (s *site) files(name string) identity.Files {
 // use needs every service, file and connection of a deployment to be right.
 func (s *site) use(addresses map[string]string) {
 	t := s.t
-	for _, name := range []string{"operator", "reviewer"} {
+	for _, name := range []string{"operator", "reviewer", "worker"} {
 		files := s.files(name)
-		args := []string{"context", "set", name, "--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle}
+		args := []string{"context", "set", name, "--cert", files.Cert, "--key", files.Key, "--bundle", files.Bundle,
+			"--audit-key", strings.TrimSpace(read(s.path("lumen-pki/audit.pub")))}
 		for _, service := range services {
 			args = append(args, "--"+service, addresses[service])
 		}
@@ -72,6 +85,46 @@ func (s *site) use(addresses map[string]string) {
 		t.Errorf("the preview lacks the tool:\n%s", diff)
 	}
 	s.comment(t, addresses)
+	s.useOptionalServices(addresses)
+}
+
+func (s *site) useOptionalServices(addresses map[string]string) {
+	t := s.t
+	as := func(who string, args ...string) []string {
+		return append([]string{"--context", who, "-w", workspace}, args...)
+	}
+	if list := s.run(s.lumen, as("reviewer", "connection", "list")...); !strings.Contains(list, "billing") {
+		t.Errorf("apis has the connections:\n%s", list)
+	}
+	harness.Eventually(t, "the log to verify", func() bool {
+		return s.try(s.lumen, "--context", "operator", "audit", "verify").Code == 0
+	})
+
+	var session, link struct{ URL, Token string }
+	must(0, json.Unmarshal([]byte(s.run(s.lumen, as("worker", "session", "open", "--json")...)), &session))
+	must(0, json.Unmarshal([]byte(s.run(s.lumen, as("reviewer", "console", "open", "--json")...)), &link))
+	if session.URL != gatewayURL || !strings.HasPrefix(link.URL, consoleURL+"/") {
+		t.Fatalf("the session is at %s, and the link is %s", session.URL, link.URL)
+	}
+	// Each request goes to the container's port, as an ingress would pass it on.
+	send := func(method, address, target, body string) string {
+		request := must(http.NewRequest(method, target, strings.NewReader(body)))
+		request.URL.Scheme, request.URL.Host = "http", address
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+		if body != "" {
+			request.Header.Set("Authorization", "Bearer "+session.Token)
+		}
+		response := must(new(http.Transport).RoundTrip(request))
+		defer response.Body.Close()
+		return response.Status + " " + string(must(io.ReadAll(response.Body)))
+	}
+	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
+	if answer := send(http.MethodPost, addresses["gateway-web"], session.URL, list); !strings.Contains(answer, "create_issue_comment") {
+		t.Errorf("the gateway answered %s", answer)
+	}
+	if page := send(http.MethodGet, addresses["console-web"], link.URL, ""); !strings.HasPrefix(page, "200") {
+		t.Errorf("the console answered %s", page)
+	}
 }
 
 func (s *site) awaitDoctor() {
