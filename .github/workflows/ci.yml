@@ -14,14 +14,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test, conformance, chaos-short]
+        target: [lint, test, test-release, conformance, chaos-short]
     # Its image has PostgreSQL's programs, from which the tests start their own servers.
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
-          # make lint compares proto/ with the last release tag.
+          # lint and test-release need the commit that LAST_RELEASE names.
           fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-go@v6
@@ -33,4 +33,6 @@ jobs:
         uses: actions/setup-node@v5
         with:
           node-version: 22
+      - if: matrix.target == 'test'
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends pgbouncer
       - run: make ${{ matrix.target }}

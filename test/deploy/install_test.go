@@ -120,6 +120,8 @@ func TestTheDockerfilesBuildStepMakesStaticPrograms(t *testing.T) {
 func TestAChangeThatBreaksTheLastReleaseFailsLint(t *testing.T) {
 	s := newShell(t)
 	s.copyRepository("Makefile", "mk", "buf.yaml", "proto", "tools")
+	s.tagRelease()
+	write(s.path("LAST_RELEASE"), s.run("git", "rev-parse", "HEAD"))
 	tools := filepath.Dir(must(exec.LookPath("buf")))
 	makeArgs := func(args ...string) []string {
 		return append([]string{"TOOLS=" + tools, "--old-file", tools + "/.built"}, args...)
@@ -127,15 +129,12 @@ func TestAChangeThatBreaksTheLastReleaseFailsLint(t *testing.T) {
 	if plan := s.run("make", makeArgs("--dry-run", "lint")...); !strings.Contains(plan, "buf breaking --against") {
 		t.Errorf("make lint would run:\n%s", plan)
 	}
-	s.tagRelease()
-	s.run("make", makeArgs("breaking")...)
+	s.run("make", makeArgs("breaking-proto")...)
 
 	file := must(filepath.Glob(s.path("proto/lumen/egress/v1/*.proto")))[0]
 	write(file, strings.Replace(read(file), "rpc CallTool(", "rpc Call(", 1))
-	s.refuses(`"CallTool"`, "make", makeArgs("breaking")...)
+	s.refuses(`"CallTool"`, "make", makeArgs("breaking-proto")...)
 
-	s.run("git", "tag", "--delete", release)
-	if out := s.run("make", makeArgs("breaking")...); !strings.Contains(out, "skipped") {
-		t.Errorf("with no tag: %s", out)
-	}
+	write(s.path("LAST_RELEASE"), strings.Repeat("1", 40))
+	s.refuses("lacks the last release", "make", makeArgs("breaking-proto")...)
 }

@@ -21,6 +21,7 @@ tests:
       - {series: 'lumen_policy_audit_seal_lag_seconds{namespace="keyless"}', values: 0+60x30}
       - {series: 'lumen_policy_audit_sealing{namespace="keyless"}', values: 0+0x30}
       - {series: lumen_console_webhook_failures, values: 0+0x24 1+1x5}
+      - {series: lumen_apis_broken_connections, values: 0+0x27 1 1 1}
       - {series: lumen_memory_budget_refusals_total, values: 0+5x30}
       - {series: 'lumen_rpc_requests_total{reason="BUSY"}', values: 0+500x30}
     promql_expr_test:
@@ -46,6 +47,7 @@ tests:
       - {series: lumen_policy_audit_sealing, values: 1+0x30}
       - {series: 'lumen_console_webhook_failures{webhook="chat", instance="a"}', values: 1+1x30}
       - {series: 'lumen_console_webhook_failures{webhook="chat", instance="b"}', values: 1+1x30}
+      - {series: lumen_apis_broken_connections, values: 1+0x30}
       - {series: lumen_memory_budget_refusals_total, values: 0+7x30}
       - {series: 'lumen_rpc_requests_total{reason="BUSY"}', values: 0+700x30}
     promql_expr_test:
@@ -65,3 +67,4 @@ tests:
           - {labels: '{alertname="LumenWebhookFailing"}', value: 1}
           - {labels: '{alertname="LumenMemoryBudgetExhausted"}', value: 1}
           - {labels: '{alertname="LumenManyRequestsBusy"}', value: 1}
+          - {labels: '{alertname="LumenConnectionBroken"}', value: 1}

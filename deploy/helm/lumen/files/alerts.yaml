@@ -117,3 +117,11 @@ groups:
         annotations:
           summary: '{{ $value | printf "%.0f" }} RPCs met a quota or a budget in five minutes.'
           runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#memory-and-quotas
+
+      - alert: LumenConnectionBroken
+        expr: max by (namespace) (lumen_apis_broken_connections) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Connections whose tools cannot be called: {{ $value }}."
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#a-connection-is-broken
