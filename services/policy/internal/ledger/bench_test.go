@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/lumen/lumen/internal/call/tool"
-	"github.com/lumen/lumen/internal/platform/fault"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -40,19 +38,10 @@ func BenchmarkCalls(b *testing.B) {
 
 // BenchmarkSuspension stops a workspace's whole quota of waiting calls.
 func BenchmarkSuspension(b *testing.B) {
-	how := rule.Stopping{Unsent: rule.Move{To: rule.Refused, Why: fault.New(corev1.Reason_REASON_SUSPENDED, "suspended")}}
 	for b.Loop() {
 		b.StopTimer()
-		w := newWorkspace(b).withAttempt(ledger.DefaultMaxWaiting)
-		var checks []*ledger.Admission
-		for i := range ledger.DefaultMaxWaiting {
-			checks = append(checks, w.check(fmt.Sprint(i), "{}"))
-		}
-		w.commit(ledger.Batch{Admissions: checks})
+		w := newWorkspace(b).waiting(ledger.DefaultMaxWaiting)
 		b.StartTimer()
-		must(0, w.ChangeAll(b.Context(), "operator", func(t *ledger.Tx) error {
-			_, _, err := t.Stop(b.Context(), new(pg.Filter).And("o.workspace = ?", w.name), how)
-			return err
-		}))
+		w.suspend()
 	}
 }

@@ -53,7 +53,8 @@ func (l *Ledger) Deny(ctx context.Context, r Review) (*Record, error) {
 func (l *Ledger) Resolve(ctx context.Context, r Review, finding rule.State) (*Record, error) {
 	settled, err := l.review(ctx, r, func(_ *Tx, o *rule.Operation) (rule.Move, error) { return o.Resolve(finding, r.Note) })
 	if err == nil {
-		_ = l.judgeTwinsAgain(ctx, r.Actor, &settled.Operation) // the finding stands, and Sweep does what this could not
+		// The finding stands, and Sweep does what this could not.
+		_ = l.judgeTwinsAgain(ctx, l.Change, r.Actor, &settled.Operation)
 	}
 	return settled, err
 }

@@ -40,15 +40,18 @@ func (l *Ledger) sweepTwins(ctx context.Context) error {
 	for _, id := range ids {
 		settled, failure := l.record(ctx, withArguments, new(pg.Filter), id)
 		if failure == nil {
-			failure = l.judgeTwinsAgain(ctx, audit.TheClock, &settled.Operation)
+			failure = l.judgeTwinsAgain(ctx, l.changeIfFree, audit.TheClock, &settled.Operation)
 		}
 		err = errors.Join(err, failure)
 	}
 	return err
 }
 
+// changer is Change or changeIfFree.
+type changer func(ctx context.Context, actor, workspace string, decide func(*Tx) error) error
+
 // judgeTwinsAgain judges the calls that waited for one that is now settled.
-func (l *Ledger) judgeTwinsAgain(ctx context.Context, actor string, settled *rule.Operation) error {
+func (l *Ledger) judgeTwinsAgain(ctx context.Context, change changer, actor string, settled *rule.Operation) error {
 	waiting := new(pg.Filter).And("o.state = 'AWAITING_APPROVAL' AND o.workspace = ? AND o.arguments_digest = ? AND o.twin_id <> ''",
 		settled.Workspace, settled.ArgumentsDigest)
 	call := &Admission{
@@ -65,7 +68,7 @@ func (l *Ledger) judgeTwinsAgain(ctx context.Context, actor string, settled *rul
 		}
 		waiting.And("o.twin_id = ?", settled.ID)
 	}
-	return l.Change(ctx, actor, settled.Workspace, func(t *Tx) error {
+	return change(ctx, actor, settled.Workspace, func(t *Tx) error {
 		twins, err := t.operationsWhere(ctx, waiting)
 		if err != nil || len(twins) == 0 {
 			return err
