@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "Lumen drops this script when it imports the package."
