@@ -118,7 +118,9 @@ func (d *demo) startLumen() (*child.Process, error) {
 
 func (d *demo) contextsFile() string { return filepath.Join(d.dir, "contexts.yaml") }
 
-func (d *demo) environment() []string { return append(child.Environ(), "LUMEN_CONFIG="+d.contextsFile()) }
+func (d *demo) environment() []string {
+	return append(child.Environ(), "LUMEN_CONFIG="+d.contextsFile())
+}
 
 func (d *demo) write(name string, data []byte) string {
 	path := filepath.Join(d.dir, name)
