@@ -42,6 +42,14 @@ func (d *Dispatcher) dispatch(ctx context.Context, p *prepared) (*corev1.Operati
 		return d.withResult(ctx, p, begun)
 	}
 
+	// A session's call is collected at any gateway, so the loss of this one does not cut it short.
+	if p.origin.GetGateway() != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(recording)
+		defer cancel()
+		defer context.AfterFunc(d.life, cancel)()
+	}
+
 	// Policy judged the step after it was asked and had waited, so this is never past the lease.
 	op := begun.GetOperation()
 	left := begun.GetWaited().AsDuration() + op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin

@@ -98,7 +98,7 @@ func (t *Tx) finish(ctx context.Context, out *Outcome) (Answer, error) {
 		if err := t.move(o, move, out.Adapter.ID, detail); err != nil {
 			return Answer{}, err
 		}
-		if move.To == out.Move.To && out.RetryAfter == 0 && out.OperationID != "" {
+		if move == out.Move && out.RetryAfter == 0 && out.OperationID != "" {
 			return Answer{}, nil
 		}
 	case o.DispatchID == out.DispatchID && o.Reason == corev1.Reason_REASON_RESOLVED_BY_REVIEWER:
