@@ -1,5 +1,5 @@
 ROWS ?= .
-NEIGHBOURS = mkdir -p bin; go test ./test/neighbours -run '^TestNeighbours$$/$(ROWS)' -count=1 -v -timeout 40m -out $(CURDIR)/bin/neighbours.json
+NEIGHBOURS = mkdir -p bin; go test ./test/neighbours -run '^TestNeighbours$$/($(ROWS))' -count=1 -v -timeout 40m -out $(CURDIR)/bin/neighbours.json
 
 .PHONY: neighbours neighbours-short
 

@@ -35,12 +35,6 @@ func refuseSuspended(ctx context.Context, q pg.Querier, workspace string) error 
 	return set[0].Refusal()
 }
 
-// columnOf is the column, of both tools and operations, that a switch matches.
-var columnOf = map[rule.SwitchKind]string{
-	rule.ToolSwitch: "tool_id", rule.HostSwitch: "host", rule.WorkspaceSwitch: "workspace",
-	rule.VersionSwitch: "version_digest", rule.ConnectionSwitch: "connection",
-}
-
 func switchEvent(sw rule.Switch, action audit.Action, note string) audit.Event {
 	e := audit.Event{Action: action, Detail: map[string]string{
 		"kind": strings.ToLower(string(sw.Kind)), "target": sw.Target, "note": note,
@@ -97,14 +91,13 @@ func (s *Store) setSwitch(ctx context.Context, actor string, sw rule.Switch, act
 		if err != nil {
 			return err
 		}
-		err = t.QueryRow(ctx, "SELECT count(*) FROM tools WHERE enabled AND "+columnOf[sw.Kind]+" = $1", sw.Target).Scan(&out.Tools)
+		count := "SELECT count(*) FROM tools WHERE enabled AND " + ledger.SwitchColumn[sw.Kind] + " = $1"
+		err = t.QueryRow(ctx, count, sw.Target).Scan(&out.Tools)
 		if err != nil || added.RowsAffected() == 0 {
 			return err
 		}
 		t.Audit(switchEvent(sw, action, note))
-		calls := new(pg.Filter).And("o."+columnOf[sw.Kind]+" = ?", sw.Target)
-		how := rule.Stopping{Unsent: rule.Move{To: rule.Refused, Why: sw.Refusal()}, InFlight: true}
-		out.RefusedCalls, out.CancelledCalls, err = t.Stop(ctx, calls, how)
+		out.RefusedCalls, out.CancelledCalls, err = t.StopSwitched(ctx, sw)
 		return err
 	})
 	return out, err
@@ -114,11 +107,14 @@ func (s *Store) setSwitch(ctx context.Context, actor string, sw rule.Switch, act
 func (s *Store) Resume(ctx context.Context, actor string, sw rule.Switch, note string) error {
 	return s.changeSwitch(ctx, actor, sw, func(t *tx) error {
 		removed, err := t.Exec(ctx, "DELETE FROM switches WHERE target = $1 AND kind = $2 AND kind <> 'VERSION'", sw.Target, sw.Kind)
-		if err == nil && removed.RowsAffected() == 0 {
+		if err != nil {
+			return err
+		}
+		if removed.RowsAffected() == 0 {
 			return fault.NotFound("%s %q is not suspended; lumen switches shows what is", strings.ToLower(string(sw.Kind)), sw.Target)
 		}
 		t.Audit(switchEvent(sw, audit.SwitchResumed, note))
-		return err
+		return t.EndSwitch(ctx, sw)
 	})
 }
 
