@@ -43,10 +43,15 @@ type GrantStanding struct {
 	MaxCalls                 int64
 	TTL                      time.Duration
 	Schema, Note             string
+	// MadeFrom is the call whose arguments Schema pins, if any.
+	MadeFrom string
 }
 
 // StandingGranted is the effect of GrantStanding.
-type StandingGranted struct{ StandingApproval }
+type StandingGranted struct {
+	StandingApproval
+	MadeFrom string
+}
 
 func (c GrantStanding) run(d *Draft) error {
 	t := d.Tools[c.ToolID]
@@ -66,7 +71,7 @@ func (c GrantStanding) run(d *Draft) error {
 	}
 	id := d.NewID("sa_")
 	d.ActiveStanding[c.ToolID] = append(d.ActiveStanding[c.ToolID], id)
-	d.note(StandingGranted{StandingApproval{
+	d.note(StandingGranted{MadeFrom: c.MadeFrom, StandingApproval: StandingApproval{
 		ID: id, Workspace: d.Workspace, ToolID: c.ToolID, DefinitionDigest: t.DefinitionDigest,
 		PolicyVersion: t.PolicyVersion, MaxCalls: c.MaxCalls, Schema: c.Schema, GrantedBy: d.Actor, Note: c.Note,
 		CreatedAt: d.Now, ExpiresAt: d.Now.Add(c.TTL), State: "ACTIVE",

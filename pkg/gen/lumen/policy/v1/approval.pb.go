@@ -701,9 +701,12 @@ type GrantStandingApprovalRequest struct {
 	// An optional JSON Schema that the arguments must also meet.
 	ArgumentsSchemaJson string `protobuf:"bytes,6,opt,name=arguments_schema_json,json=argumentsSchemaJson,proto3" json:"arguments_schema_json,omitempty"`
 	// Why, for the audit log.
-	Note          string `protobuf:"bytes,7,opt,name=note,proto3" json:"note,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Note string `protobuf:"bytes,7,opt,name=note,proto3" json:"note,omitempty"`
+	// The call whose arguments the schema pins, if any. Erasing that call, or its
+	// end user, then erases the schema too.
+	MadeFromOperationId string `protobuf:"bytes,8,opt,name=made_from_operation_id,json=madeFromOperationId,proto3" json:"made_from_operation_id,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *GrantStandingApprovalRequest) Reset() {
@@ -781,6 +784,13 @@ func (x *GrantStandingApprovalRequest) GetArgumentsSchemaJson() string {
 func (x *GrantStandingApprovalRequest) GetNote() string {
 	if x != nil {
 		return x.Note
+	}
+	return ""
+}
+
+func (x *GrantStandingApprovalRequest) GetMadeFromOperationId() string {
+	if x != nil {
+		return x.MadeFromOperationId
 	}
 	return ""
 }
@@ -1134,7 +1144,7 @@ const file_lumen_policy_v1_approval_proto_rawDesc = "" +
 	"createTime\x12;\n" +
 	"\vexpire_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x12\x12\n" +
-	"\x04note\x18\r \x01(\tR\x04note\"\x94\x02\n" +
+	"\x04note\x18\r \x01(\tR\x04note\"\xc9\x02\n" +
 	"\x1cGrantStandingApprovalRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x17\n" +
 	"\atool_id\x18\x02 \x01(\tR\x06toolId\x12+\n" +
@@ -1142,7 +1152,8 @@ const file_lumen_policy_v1_approval_proto_rawDesc = "" +
 	"\tmax_calls\x18\x04 \x01(\x03R\bmaxCalls\x12+\n" +
 	"\x03ttl\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x122\n" +
 	"\x15arguments_schema_json\x18\x06 \x01(\tR\x13argumentsSchemaJson\x12\x12\n" +
-	"\x04note\x18\a \x01(\tR\x04note\"o\n" +
+	"\x04note\x18\a \x01(\tR\x04note\x123\n" +
+	"\x16made_from_operation_id\x18\b \x01(\tR\x13madeFromOperationId\"o\n" +
 	"\x1dGrantStandingApprovalResponse\x12N\n" +
 	"\x11standing_approval\x18\x01 \x01(\v2!.lumen.policy.v1.StandingApprovalR\x10standingApproval\"\x83\x01\n" +
 	"\x1dRevokeStandingApprovalRequest\x12\x1c\n" +

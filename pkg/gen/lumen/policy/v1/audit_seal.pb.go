@@ -488,7 +488,8 @@ func (x *ExportHeader) GetUnsealedEvents() int64 {
 	return 0
 }
 
-// Leaf is one place in the tree, or an event that lies between two places.
+// Leaf is one place in the tree, a subtree whose events are all pruned, or an
+// event that lies between two places.
 type Leaf struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The event, unless it is gone.
@@ -496,7 +497,9 @@ type Leaf struct {
 	// The hash that was sealed here; empty for an event that has no place.
 	Hash []byte `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
 	// The ID of the event that was sealed here.
-	EventId       int64 `protobuf:"varint,3,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
+	EventId int64 `protobuf:"varint,3,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
+	// Above 0, hash is the root of a subtree of 2^level places.
+	Level         int32 `protobuf:"varint,4,opt,name=level,proto3" json:"level,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -548,6 +551,13 @@ func (x *Leaf) GetHash() []byte {
 func (x *Leaf) GetEventId() int64 {
 	if x != nil {
 		return x.EventId
+	}
+	return 0
+}
+
+func (x *Leaf) GetLevel() int32 {
+	if x != nil {
+		return x.Level
 	}
 	return 0
 }
@@ -689,10 +699,11 @@ func (x *EraseRequest) GetConfirm() bool {
 	return false
 }
 
-// EraseResponse is what was, or would be, erased of one attempt.
+// EraseResponse is what was, or would be, erased of one attempt or of one
+// standing approval.
 type EraseResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The attempt's workspace.
+	// Its workspace.
 	Workspace string `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	// The attempt.
 	AttemptId string `protobuf:"bytes,2,opt,name=attempt_id,json=attemptId,proto3" json:"attempt_id,omitempty"`
@@ -707,8 +718,12 @@ type EraseResponse struct {
 	// The calls that are left, as they are unsettled or their attempt is open;
 	// at most 1,000 are named.
 	LeftOperationIds []string `protobuf:"bytes,7,rep,name=left_operation_ids,json=leftOperationIds,proto3" json:"left_operation_ids,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// In place of an attempt, a standing approval that loses its schema and notes.
+	StandingApprovalId string `protobuf:"bytes,8,opt,name=standing_approval_id,json=standingApprovalId,proto3" json:"standing_approval_id,omitempty"`
+	// Whether the standing approval is still active, so that all of it is left.
+	StandingApprovalActive bool `protobuf:"varint,9,opt,name=standing_approval_active,json=standingApprovalActive,proto3" json:"standing_approval_active,omitempty"`
+	unknownFields          protoimpl.UnknownFields
+	sizeCache              protoimpl.SizeCache
 }
 
 func (x *EraseResponse) Reset() {
@@ -790,6 +805,20 @@ func (x *EraseResponse) GetLeftOperationIds() []string {
 	return nil
 }
 
+func (x *EraseResponse) GetStandingApprovalId() string {
+	if x != nil {
+		return x.StandingApprovalId
+	}
+	return ""
+}
+
+func (x *EraseResponse) GetStandingApprovalActive() bool {
+	if x != nil {
+		return x.StandingApprovalActive
+	}
+	return false
+}
+
 var File_lumen_policy_v1_audit_seal_proto protoreflect.FileDescriptor
 
 const file_lumen_policy_v1_audit_seal_proto_rawDesc = "" +
@@ -834,11 +863,12 @@ const file_lumen_policy_v1_audit_seal_proto_rawDesc = "" +
 	"\fExportHeader\x12)\n" +
 	"\x04seal\x18\x01 \x01(\v2\x15.lumen.policy.v1.SealR\x04seal\x12#\n" +
 	"\rpruned_leaves\x18\x02 \x01(\x03R\fprunedLeaves\x12'\n" +
-	"\x0funsealed_events\x18\x03 \x01(\x03R\x0eunsealedEvents\"i\n" +
+	"\x0funsealed_events\x18\x03 \x01(\x03R\x0eunsealedEvents\"\x7f\n" +
 	"\x04Leaf\x122\n" +
 	"\x05event\x18\x01 \x01(\v2\x1c.lumen.policy.v1.SealedEventR\x05event\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12\x19\n" +
-	"\bevent_id\x18\x03 \x01(\x03R\aeventId\"y\n" +
+	"\bevent_id\x18\x03 \x01(\x03R\aeventId\x12\x14\n" +
+	"\x05level\x18\x04 \x01(\x05R\x05level\"y\n" +
 	"\x11ExportLogResponse\x125\n" +
 	"\x06header\x18\x01 \x01(\v2\x1d.lumen.policy.v1.ExportHeaderR\x06header\x12-\n" +
 	"\x06leaves\x18\x02 \x03(\v2\x15.lumen.policy.v1.LeafR\x06leaves\"\x9f\x01\n" +
@@ -848,7 +878,7 @@ const file_lumen_policy_v1_audit_seal_proto_rawDesc = "" +
 	"onBehalfOf\x12!\n" +
 	"\foperation_id\x18\x03 \x01(\tR\voperationId\x12\x12\n" +
 	"\x04note\x18\x04 \x01(\tR\x04note\x12\x18\n" +
-	"\aconfirm\x18\x05 \x01(\bR\aconfirm\"\xfc\x01\n" +
+	"\aconfirm\x18\x05 \x01(\bR\aconfirm\"\xe8\x02\n" +
 	"\rEraseResponse\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x1d\n" +
 	"\n" +
@@ -859,7 +889,9 @@ const file_lumen_policy_v1_audit_seal_proto_rawDesc = "" +
 	"\x06events\x18\x04 \x01(\x03R\x06events\x12%\n" +
 	"\x0eattempt_erased\x18\x05 \x01(\bR\rattemptErased\x12!\n" +
 	"\fattempt_open\x18\x06 \x01(\bR\vattemptOpen\x12,\n" +
-	"\x12left_operation_ids\x18\a \x03(\tR\x10leftOperationIds2\x9c\x02\n" +
+	"\x12left_operation_ids\x18\a \x03(\tR\x10leftOperationIds\x120\n" +
+	"\x14standing_approval_id\x18\b \x01(\tR\x12standingApprovalId\x128\n" +
+	"\x18standing_approval_active\x18\t \x01(\bR\x16standingApprovalActive2\x9c\x02\n" +
 	"\vSealService\x12c\n" +
 	"\rGetCheckpoint\x12%.lumen.policy.v1.GetCheckpointRequest\x1a&.lumen.policy.v1.GetCheckpointResponse\"\x03\x90\x02\x01\x12Y\n" +
 	"\tExportLog\x12!.lumen.policy.v1.ExportLogRequest\x1a\".lumen.policy.v1.ExportLogResponse\"\x03\x90\x02\x010\x01\x12M\n" +
