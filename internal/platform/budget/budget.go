@@ -97,6 +97,15 @@ func Of(ctx context.Context) *Account {
 	return a
 }
 
+// Owner returns whose the Account is, or "" if it is nil or closed.
+func (a *Account) Owner() (name string) {
+	_ = a.change(func() error {
+		name = a.owner.name
+		return nil
+	})
+	return name
+}
+
 // Charge takes n more bytes, before they are allocated. If there is no room it
 // takes none, and returns BUSY with a time to retry. It never waits.
 func (a *Account) Charge(n int64) error {

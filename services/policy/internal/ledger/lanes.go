@@ -227,14 +227,9 @@ func (l *Lanes) delay(s *Step, answer Answer) {
 
 // check holds a step's arguments to some standing approvals' schemas, and then queues it.
 func (l *Lanes) check(s *Step, ids []string) {
-	ctx, cancel := context.WithDeadline(s.Caller, s.deadline())
-	defer cancel()
-	switch err := l.ledger.schemas.check(ctx, s.Admission, ids); {
-	case err == nil:
-		l.enqueue(s, false)
-	case ctx.Err() != nil:
-		s.refuse(s.tooLate())
-	default:
+	if err := l.ledger.schemas.check(s.Caller, s.Admission, ids, s.deadline()); err != nil {
 		s.refuse(fault.From(database.Fault(err)))
+		return
 	}
+	l.enqueue(s, false)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 	"github.com/lumen/lumen/services/policy/internal/rule"
@@ -116,4 +117,24 @@ func TestTheSweepPassesAContendedWorkspace(t *testing.T) {
 	must(0, w.Sweep(soon(t)))
 	w.wantState(held, rule.Awaiting)
 	w.wantState(other, rule.Expired)
+}
+
+func TestOneWorkspacesRequestsGetHalfOfThePool(t *testing.T) {
+	memory := budget.New(1 << 20)
+	of := func(workspace string) context.Context { return budget.With(soon(t), memory.Open(workspace)) }
+	release := hold(t, "SELECT pg_advisory_xact_lock(7)")
+	var flood sync.WaitGroup
+	defer flood.Wait()
+	defer release()
+	for range 5 * db.Pool.Config().MaxConns {
+		flood.Go(func() { must(db.Pool.Exec(of("heavy"), "SELECT pg_advisory_xact_lock_shared(7)")) })
+	}
+	eventually(t, "half of the pool to be held", func() bool { return waitingForLocks(t) >= 2 })
+	for range 20 {
+		gone, leave := context.WithCancel(of("calm"))
+		leave()
+		if db.Pool.Ping(gone) == nil || db.Pool.Ping(of("calm")) != nil || waitingForLocks(t) > 2 {
+			t.Fatalf("another workspace is not served, while %d of four connections are held", waitingForLocks(t))
+		}
+	}
 }

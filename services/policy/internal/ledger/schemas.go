@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -55,61 +56,69 @@ func (s *standingSchemas) expect(standing map[pair][]*rule.Standing) {
 	}
 }
 
-// check holds a call's arguments to the schemas of some approvals, in order,
-// until one is met that was not known to be. It stops between two when ctx ends.
-func (s *standingSchemas) check(ctx context.Context, a *Admission, ids []string) error {
+// check holds a call's arguments to the schemas of some approvals, in order, until one is met that was not known to
+// be. It waits for its turn until a deadline. It then keeps the turn, or calls that take long would all end half done.
+func (s *standingSchemas) check(ctx context.Context, a *Admission, ids []string, deadline time.Time) error {
 	if a.meets == nil {
 		a.meets = map[string]bool{}
 	}
+	if s.nextToValidate(a, ids) == "" {
+		return nil
+	}
+	turn := s.small.Of(a.Workspace)
+	if len(a.Arguments) > smallArguments {
+		turn = s.large.Of(a.Workspace)
+	}
+	waiting, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if turn.Take(waiting) != nil {
+		return tooLate(a.Workspace)
+	}
+	defer turn.Leave()
+
+	memory, parsed := budget.Of(ctx), size.Parsed(len(a.Arguments))
+	if err := memory.Charge(parsed); err != nil {
+		return err
+	}
+	defer memory.Refund(parsed)
+	value, unreadable := schema.Parse([]byte(a.Arguments))
+	for id := s.nextToValidate(a, ids); id != "" && ctx.Err() == nil; id = s.nextToValidate(a, ids) {
+		compiled, err := s.compile(ctx, id)
+		if err != nil {
+			return err
+		}
+		met := unreadable == nil && compiled != nil && compiled.ValidateValue(value) == nil
+		s.findings.Add(pair{id, a.ArgumentsDigest}, met, int64(len(id)+len(a.ArgumentsDigest)))
+		if a.meets[id] = met; met {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// nextToValidate gives a call the findings that are remembered, and returns the first approval that it still needs one for.
+func (s *standingSchemas) nextToValidate(a *Admission, ids []string) string {
 	for _, id := range ids {
 		if has(a.meets, id) {
 			continue
 		}
 		met, known := s.findings.Get(pair{id, a.ArgumentsDigest})
 		if !known {
-			var err error
-			if met, err = s.validate(ctx, a, id); err != nil {
-				return err
-			}
+			return id
 		}
 		if a.meets[id] = met; met {
 			break
 		}
 	}
-	return nil
-}
-
-func (s *standingSchemas) validate(ctx context.Context, a *Admission, id string) (bool, error) {
-	turn := s.small.Of(a.Workspace)
-	if len(a.Arguments) > smallArguments {
-		turn = s.large.Of(a.Workspace)
-	}
-	if err := turn.Take(ctx); err != nil {
-		return false, err
-	}
-	defer turn.Leave()
-	key := pair{id, a.ArgumentsDigest}
-	if met, known := s.findings.Get(key); known {
-		return met, nil
-	}
-	compiled, err := s.compile(ctx, id)
-	if err != nil || compiled == nil {
-		return false, err
-	}
-	memory, parsed := budget.Of(ctx), size.Parsed(len(a.Arguments))
-	if err := memory.Charge(parsed); err != nil {
-		return false, err
-	}
-	defer memory.Refund(parsed)
-	met := compiled.Validate([]byte(a.Arguments)) == nil
-	s.findings.Add(key, met, int64(len(id)+len(a.ArgumentsDigest)))
-	return met, nil
+	return ""
 }
 
 func (s *standingSchemas) compile(ctx context.Context, id string) (*schema.Schema, error) {
 	if compiled, ok := s.compiled.Get(id); ok {
 		return compiled, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
 	var text string
 	err := s.db.Pool.QueryRow(ctx, "SELECT arguments_schema FROM standing_approvals WHERE id = $1", id).Scan(&text)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {

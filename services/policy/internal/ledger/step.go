@@ -71,8 +71,8 @@ func (s *Step) deadline() time.Time {
 func (s *Step) refuse(why *fault.Error) { s.Done(Reply{Answer: Answer{Refusal: why}}) }
 
 // tooLate is the refusal of a step that was delayed until its deadline. It has changed nothing.
-func (s *Step) tooLate() *fault.Error {
-	return budget.Busy(time.Second, "policy is busy with other work of workspace %s", s.workspace())
+func tooLate(workspace string) *fault.Error {
+	return budget.Busy(time.Second, "policy is busy with other work of workspace %s", workspace)
 }
 
 // dropped answers a step that is no longer worth a commit, and reports whether it did.
@@ -82,7 +82,7 @@ func (s *Step) dropped(now time.Time) bool {
 		// A Begin that nobody hears of would only have to be given up.
 		s.refuse(fault.From(context.Canceled))
 	case now.After(s.deadline()):
-		s.refuse(s.tooLate())
+		s.refuse(tooLate(s.workspace()))
 	default:
 		return false
 	}

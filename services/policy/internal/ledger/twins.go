@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -61,7 +62,7 @@ func (l *Ledger) judgeTwinsAgain(ctx context.Context, change changer, actor stri
 	if settled.State == rule.Failed {
 		standing, err := standingFor(ctx, l.db.Pool, call.Workspace, call.ToolID)
 		if err == nil {
-			err = l.schemas.check(ctx, call, withSchemas(standing))
+			err = l.schemas.check(ctx, call, withSchemas(standing), time.Now().Add(admissionPatience))
 		}
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ const urgentConnections = 2
 
 // DB is the policy schema.
 type DB struct {
-	// Pool serves everything but the steps of calls.
+	// Pool serves everything but the steps of calls. One workspace or person gets half of it.
 	Pool *pgxpool.Pool
 	// Steps serves Check, Begin and Finish alone, so no listing can delay them.
 	Steps *pgxpool.Pool
@@ -52,6 +52,8 @@ func Open(ctx context.Context, base *pgxpool.Config, lanes int) (*DB, error) {
 
 	urgent := base.Copy()
 	urgent.MaxConns, urgent.MinConns = urgentConnections, 0
+
+	base.ConnConfig.Tracer = &shares{owners: Turns{Each: int(base.MaxConns / 2)}}
 
 	db := &DB{waiters: make(Seats, max(1, base.MaxConns/4))}
 	var errs [3]error

@@ -78,14 +78,18 @@ func (s Seats) Take(ctx context.Context) error {
 // Leave gives a seat back.
 func (s Seats) Leave() { <-s }
 
-// Turns has one seat for each workspace. It forgets none, so give it only names from the access file or the database.
-type Turns struct{ seats sync.Map }
+// Turns has seats for each workspace. It forgets none, so give it only names that were authenticated or stored.
+type Turns struct {
+	// Each is how many seats a workspace has, if more than one.
+	Each  int
+	seats sync.Map
+}
 
-// Of returns a workspace's seat.
+// Of returns a workspace's seats.
 func (t *Turns) Of(workspace string) Seats {
 	seat, ok := t.seats.Load(workspace)
 	if !ok {
-		seat, _ = t.seats.LoadOrStore(workspace, make(Seats, 1))
+		seat, _ = t.seats.LoadOrStore(workspace, make(Seats, max(t.Each, 1)))
 	}
 	return seat.(Seats)
 }
