@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/lumen/lumen/internal/call/mcpserver"
@@ -50,7 +49,6 @@ type Bridge struct {
 	serving    context.Context
 	stop       context.CancelFunc
 	supervised chan struct{}
-	called     atomic.Bool
 
 	mu      sync.Mutex
 	current *run
@@ -111,10 +109,14 @@ func (b *Bridge) Close() (resumable bool) {
 	b.server.Close()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(b.serving), drainTimeout)
 	defer cancel()
+	b.mu.Lock()
+	resumable = !b.config.EndUnused || b.current.used
+	b.mu.Unlock()
 	for _, r := range b.retired {
 		b.end(ctx, r)
+		resumable = resumable || !r.keys.empty()
 	}
-	if resumable = !b.config.EndUnused || b.config.Resume != "" || b.called.Load(); !resumable {
+	if !resumable {
 		b.end(ctx, b.current)
 	}
 	b.current.keys.release()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lumen/lumen/internal/call/mcpserver"
@@ -32,7 +31,6 @@ type call struct {
 }
 
 func (s session) Join(ctx context.Context, t *mcpserver.Tool, arguments tool.Arguments, _ string) (mcpserver.Call, error) {
-	s.called.Store(true)
 	sum, err := arguments.Digest(t.ID)
 	if err != nil {
 		return nil, err
@@ -58,6 +56,7 @@ func (b *Bridge) route(sum digest.Digest) (*run, *key, error) {
 			return r, k, nil
 		}
 	}
+	b.current.used = true
 	k, err := b.current.keys.take(sum)
 	return b.current, k, err
 }
@@ -110,7 +109,7 @@ func (c *call) lookUp(ctx context.Context) (worker.Result, error) {
 func (c *call) note() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	server := strings.TrimSuffix(c.tool.ID, c.tool.Name)
+	server := c.tool.Source()
 	last := c.lastAttempt[server]
 	if c.tool.Kind != string(tool.MCP) || c.run != c.current && last != "" {
 		return ""

@@ -25,11 +25,13 @@ type run struct {
 	attempt *worker.Attempt
 	offer   mcpserver.Offer
 	keys    *keyring
+	// used says that it was resumed, or has made a call. The bridge's mu guards it.
+	used bool
 }
 
 // begin resumes the attempt id, or starts a new one if id is empty.
 func (b *Bridge) begin(ctx context.Context, id string, options worker.Options) (r *run, err error) {
-	r = &run{}
+	r = &run{used: id != ""}
 	if id == "" {
 		r.attempt, err = b.config.Client.Start(ctx, options)
 	} else {

@@ -59,7 +59,7 @@ func (ts *Tools) buildIndex() *toolsearch.Index {
 	entries := make([]toolsearch.Tool, len(ts.sorted))
 	for i, t := range ts.sorted {
 		entries[i] = toolsearch.Tool{
-			Name: tool.Extension(t.ID) + " " + t.Name, Title: t.Title, Description: t.Description, InputSchema: t.InputSchema,
+			Name: t.Name, Title: t.Title, Source: t.Source(), Description: t.Description, InputSchema: t.InputSchema,
 		}
 	}
 	return toolsearch.New(entries)
@@ -115,8 +115,15 @@ func (ts *Tools) find(given searchArguments, options Options) (*answer, error) {
 		return nil, invalidArguments("%s needs a query of 1 to %d bytes, and takes a limit above zero", findTools, maxQueryBytes)
 	}
 	var tools []found
-	for _, i := range ts.index().Find(given.Query, cmp.Or(int(min(given.Limit, maxFound)), defaultFound)) {
-		tools = append(tools, found{ts.sorted[i].listedName(options), summary(ts.sorted[i].description())})
+	add := func(t *Tool) { tools = append(tools, found{t.listedName(options), summary(t.description())}) }
+	limit, named := cmp.Or(int(min(given.Limit, maxFound)), defaultFound), ts.byName[strings.TrimSpace(given.Query)]
+	if named != nil {
+		add(named)
+	}
+	for _, i := range ts.index().Find(given.Query, limit) {
+		if ts.sorted[i] != named && len(tools) < limit {
+			add(ts.sorted[i])
+		}
 	}
 	return structured(encode(object{"tools": encode(tools)})), nil
 }

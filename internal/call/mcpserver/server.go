@@ -95,8 +95,11 @@ func (s *Server) answer(x *exchange) (result, error) {
 	switch {
 	case x.Method == "initialize" && !x.stateless():
 		return s.initialize(x), nil
-	case x.Method == "ping" && !x.stateless():
+	case (x.Method == "ping" || x.Method == "logging/setLevel") && !x.stateless():
 		return &common{}, nil
+	case x.Method == "prompts/list" && !x.stateless():
+		// Some clients ask for prompts, or set a log level, whatever the capabilities say.
+		return &promptList{}, nil
 	case x.Method == "server/discover" && x.stateless():
 		d := s.describe(x)
 		d.SupportedVersions = revisions()
@@ -117,6 +120,11 @@ func (s *Server) answer(x *exchange) (result, error) {
 		return nil, err
 	}
 	return cacheable(x, answer), nil
+}
+
+type promptList struct {
+	common
+	Prompts []struct{} `json:"prompts"`
 }
 
 // readers are the methods that only read the offer.

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lumen/lumen/internal/call/schema"
+	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/call/toolsearch"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/pkg/worker"
@@ -76,6 +78,14 @@ func (ts *Tools) Weight() (bytes int64) {
 		bytes += 2048 + 3*int64(t.size())
 	}
 	return bytes
+}
+
+// Source names the tool's extension and, for an MCP tool, its server.
+func (t *Tool) Source() string {
+	if t.Kind == string(tool.MCP) {
+		return path.Dir(t.ID)
+	}
+	return tool.Extension(t.ID)
 }
 
 func (t *Tool) size() int { return len(t.Title) + len(t.Description) + len(t.InputSchema) }

@@ -1,4 +1,4 @@
-// Package toolsearch ranks tools for a request in words, with BM25. It uses no
+// Package toolsearch ranks tools for a request in words, with BM25F. It uses no
 // model and no network, so the same tools and query always give the same answer.
 package toolsearch
 
@@ -13,26 +13,37 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Only the start of a query, and of each text of a tool, is read.
+// Only the start of a query, and of each field of a tool, is read.
 const (
 	MaxQueryBytes = 1024
-	maxTextBytes  = 4096
+	maxFieldBytes = 4096
 )
 
-// BM25's usual constants, and how much a word counts by where it stands.
 const (
-	saturation        = 1.2
-	lengthDiscount    = 0.75
-	nameWeight        = 2
-	descriptionWeight = 1
-	argumentWeight    = 0.3
-	// A word that only begins another, as crypto does cryptocurrency, counts for less.
-	prefixWeight   = 0.5
+	// saturation and lengthDiscount are BM25's usual k1 and b.
+	saturation     = 1.2
+	lengthDiscount = 0.75
+	// A synonym counts for less than the word itself. So does a word that only begins another, as crypto does
+	// cryptocurrency.
+	relatedWeight  = 0.5
 	minPrefixBytes = 4
 )
 
-// Tool is what is searched. InputSchema is JSON, of which the arguments' names are read.
-type Tool struct{ Name, Title, Description, InputSchema string }
+// Tool is what is searched. Source names its extension and server, and InputSchema is JSON.
+type Tool struct{ Name, Title, Source, Description, InputSchema string }
+
+// fields are the texts of a tool, and how much a word counts in each. Each is judged by its own length, so that a
+// long description does not drown a name.
+var fields = []struct {
+	weight float64
+	text   func(Tool) string
+}{
+	{2, func(t Tool) string { return t.Name + " " + t.Title }},
+	{1, func(t Tool) string { return t.Source }},
+	{1, func(t Tool) string { return t.Description }},
+	// Two levels, since an OpenAPI tool's arguments are in buckets.
+	{0.3, func(t Tool) string { return strings.Join(argumentTexts(jsontext.Value(t.InputSchema), 2), " ") }},
+}
 
 // Index is a fixed set of tools. It is safe for concurrent use.
 type Index struct {
@@ -52,114 +63,120 @@ type scored struct {
 
 // New indexes tools.
 func New(tools []Tool) *Index {
-	x := &Index{names: make([]string, len(tools))}
-	counts, lengths := map[string][]scored{}, make([]float64, len(tools))
-	var total float64
-	for i, t := range tools {
-		x.names[i] = t.Name
-		for stem, count := range countStems(t) {
-			counts[stem] = append(counts[stem], scored{int32(i), float32(count)})
-			lengths[i] += count
+	x, byStem := &Index{names: make([]string, len(tools))}, map[string][]scored{}
+	for i, counts := range countStems(tools) {
+		x.names[i] = tools[i].Name
+		for stem, count := range counts {
+			byStem[stem] = append(byStem[stem], scored{int32(i), float32(count / (count + saturation))})
 		}
-		// Sums in a map's order differ in their last bits, which would reorder ties.
-		lengths[i] = math.Round(lengths[i]*10) / 10
-		total += lengths[i]
 	}
-	n := float64(len(tools))
-	for stem, found := range counts {
-		rarity := math.Log(1 + (n-float64(len(found))+0.5)/(float64(len(found))+0.5))
-		for i, f := range found {
-			count, length := float64(f.score), 1-lengthDiscount+lengthDiscount*lengths[f.tool]*n/total
-			found[i].score = float32(rarity * count * (saturation + 1) / (count + saturation*length))
+	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
+		found := byStem[stem]
+		rarity := math.Log(1 + (float64(len(tools)-len(found))+0.5)/(float64(len(found))+0.5))
+		for i := range found {
+			found[i].score *= float32(rarity)
 		}
 		x.terms = append(x.terms, term{stem, found})
 	}
-	slices.SortFunc(x.terms, func(a, b term) int { return strings.Compare(a.stem, b.stem) })
 	return x
 }
 
-func countStems(t Tool) map[string]float64 {
-	counts := map[string]float64{}
-	add := func(text string, weight float64) {
-		for _, stem := range stems(head(text, maxTextBytes)) {
-			counts[stem] += weight
+// countStems returns how often each tool has each stem, by its field's weight and length.
+func countStems(tools []Tool) []map[string]float64 {
+	counts, words, read := make([]map[string]float64, len(tools)), make([][]string, len(tools)), stemmer{}
+	for i := range counts {
+		counts[i] = map[string]float64{}
+	}
+	for _, field := range fields {
+		var total, filled int
+		for i, t := range tools {
+			words[i] = read.stems(head(field.text(t), maxFieldBytes))
+			total, filled = total+len(words[i]), filled+min(len(words[i]), 1)
+		}
+		for i, stems := range words {
+			for _, stem := range stems {
+				counts[i][stem] += field.weight / (1 - lengthDiscount + lengthDiscount*float64(len(stems)*filled)/float64(total))
+			}
 		}
 	}
-	add(t.Name+" "+t.Title, nameWeight)
-	add(t.Description, descriptionWeight)
-	add(strings.Join(argumentNames(jsontext.Value(t.InputSchema), 2), " "), argumentWeight)
 	return counts
 }
 
-// argumentNames goes some levels deep, since an OpenAPI tool's arguments are in buckets.
-func argumentNames(schema jsontext.Value, levels int) (names []string) {
-	var object struct {
-		Properties map[string]jsontext.Value `json:"properties"`
+// argumentTexts returns the arguments' names, then their choices and descriptions. A tool that does several things
+// often names them only there.
+func argumentTexts(schema jsontext.Value, levels int) []string {
+	var s struct {
+		Description string                    `json:"description"`
+		Enum        []jsontext.Value          `json:"enum"`
+		Properties  map[string]jsontext.Value `json:"properties"`
 	}
-	if levels == 0 || json.Unmarshal(schema, &object) != nil {
+	if json.Unmarshal(schema, &s) != nil {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
-		names = append(append(names, name), argumentNames(object.Properties[name], levels-1)...)
+	var texts []string
+	if levels > 0 {
+		names := slices.Sorted(maps.Keys(s.Properties))
+		texts = slices.Clone(names)
+		for _, name := range names {
+			texts = append(texts, argumentTexts(s.Properties[name], levels-1)...)
+		}
 	}
-	return names
+	for _, choice := range s.Enum {
+		texts = append(texts, string(choice))
+	}
+	return append(texts, s.Description)
 }
 
 // Find returns the places, among the tools given to New, of at most limit tools
-// that match the query, best first. A tool whose name is the query comes first.
+// that match the query, best first. Those whose name is the query come first.
 func (x *Index) Find(query string, limit int) []int {
 	query = strings.TrimSpace(head(query, MaxQueryBytes))
-	scores := make([]float32, len(x.names))
-	if i := slices.Index(x.names, query); i >= 0 {
-		scores[i] = math.MaxFloat32
-	}
-	for _, stem := range slices.Compact(slices.Sorted(slices.Values(stems(query)))) {
-		for tool, score := range x.matches(stem) {
-			scores[tool] += score
+	scores, best := make([]float32, len(x.names)), make([]float32, len(x.names))
+	for _, stem := range slices.Compact(slices.Sorted(slices.Values(stemmer{}.stems(query)))) {
+		clear(best)
+		x.match(stem, best)
+		for i, score := range best {
+			scores[i] += score
 		}
 	}
 	var found []int
-	for i, score := range scores {
-		if score > 0 {
-			found = append(found, i)
+	for i, name := range x.names {
+		if query != "" && strings.EqualFold(name, query) {
+			scores[i] = math.MaxFloat32
+		}
+		if scores[i] <= 0 {
+			continue
+		}
+		// Of equals, the earlier stays ahead.
+		at, _ := slices.BinarySearchFunc(found, scores[i], func(j int, score float32) int { return cmp.Or(cmp.Compare(score, scores[j]), -1) })
+		if at < limit {
+			found = slices.Insert(found[:min(len(found), limit-1)], at, i)
 		}
 	}
-	slices.SortFunc(found, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
-	return found[:min(len(found), max(limit, 0))]
+	return found
 }
 
-// matches returns each tool's best score for a stem, a word that it begins, or a word that begins it.
-func (x *Index) matches(stem string) map[int32]float32 {
-	best := map[int32]float32{}
-	add := func(t term, weight float32) {
-		for _, s := range t.tools {
-			best[s.tool] = max(best[s.tool], weight*s.score)
+// match gives each tool its best score for a stem, a synonym, a word that it begins, or a word that begins it.
+func (x *Index) match(stem string, best []float32) {
+	add := func(stem string, weight float32) {
+		if at, ok := x.place(stem); ok {
+			for _, s := range x.terms[at].tools {
+				best[s.tool] = max(best[s.tool], weight*s.score)
+			}
 		}
 	}
-	at, exact := x.place(stem)
-	if exact {
-		add(x.terms[at], 1)
-	}
-	for ; len(stem) >= minPrefixBytes && at < len(x.terms) && strings.HasPrefix(x.terms[at].stem, stem); at++ {
-		add(x.terms[at], prefixWeight)
+	add(stem, 1)
+	for _, other := range synonyms()[stem] {
+		add(other, relatedWeight)
 	}
 	for n := minPrefixBytes; n < len(stem); n++ {
-		if at, ok := x.place(stem[:n]); ok {
-			add(x.terms[at], prefixWeight)
-		}
+		add(stem[:n], relatedWeight)
 	}
-	return best
+	for at, _ := x.place(stem); len(stem) >= minPrefixBytes && at < len(x.terms) && strings.HasPrefix(x.terms[at].stem, stem); at++ {
+		add(x.terms[at].stem, relatedWeight)
+	}
 }
 
 func (x *Index) place(stem string) (int, bool) {
 	return slices.BinarySearchFunc(x.terms, stem, func(t term, stem string) int { return strings.Compare(t.stem, stem) })
-}
-
-// Weight returns about how many bytes the index holds.
-func (x *Index) Weight() int64 {
-	bytes := 16 * len(x.names)
-	for _, t := range x.terms {
-		bytes += 48 + len(t.stem) + 8*cap(t.tools)
-	}
-	return int64(bytes)
 }

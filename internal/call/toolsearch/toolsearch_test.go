@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lumen/lumen/internal/call/toolsearch"
@@ -19,6 +20,8 @@ var tools = []toolsearch.Tool{
 	{Name: "repo", Description: "Searches GitHub."},
 	{Name: "tenki", Description: "天気を調べる"},
 	{Name: "the", Description: "A name that is a stop word."},
+	{Name: "menu", Source: "bistro/kitchen", Description: "Crème brûlée."},
+	{Name: "tickets", InputSchema: `{"properties":{"method":{"enum":["escalate",7],"description":"Who is paged."}}}`},
 }
 
 func TestAQueryFindsItsToolHoweverTheWordsAreWritten(t *testing.T) {
@@ -26,9 +29,24 @@ func TestAQueryFindsItsToolHoweverTheWordsAreWritten(t *testing.T) {
 	for query, want := range map[string][]int{
 		"show me an INVOICE": {0}, "restarting the http server": {1}, "crypto": {2}, "recipients": {3},
 		"github": {4}, "git hub": {4}, "天気": {5}, "the": {6}, "zebra": nil, "": nil, "of a": nil,
+		"kitchen": {7}, "brulee": {7}, "cre\u0300me": {7}, "escalating": {8}, "page": {8},
 	} {
 		if got := index.Find(query, 5); !slices.Equal(got, want) {
 			t.Errorf("%q finds %v, want %v", query, got, want)
+		}
+	}
+}
+
+func TestTheVerbAndTheNameDecideAmongToolsOfOneSubject(t *testing.T) {
+	index := toolsearch.New([]toolsearch.Tool{
+		{Name: "get_user", Description: "One account."},
+		{Name: "create_user", Description: "One account."},
+		{Name: "delete_user", Description: strings.Repeat("This cannot be undone, so ask twice. ", 100)},
+		{Name: "audit", Description: "Who would delete a user."},
+	})
+	for query, want := range map[string]int{"add a user": 1, "remove a user": 2, "delete the user": 2, "fetch user": 0, "CREATE_USER": 1} {
+		if got := index.Find(query, 2); len(got) != 2 || got[0] != want {
+			t.Errorf("%q finds %v, want %d first", query, got, want)
 		}
 	}
 }

@@ -3,9 +3,11 @@ package toolsearch
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/kljensen/snowball/english"
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxWordBytes leaves out hashes and encoded data, which nobody searches for.
@@ -13,32 +15,60 @@ const maxWordBytes = 40
 
 var (
 	// Scripts without spaces are searched by character.
-	word = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|\pN+`)
+	word = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|(?:[^\P{L}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\pM*)+|\pN+`)
 	// caseChange finds the joints of getUser and of HTTPServer.
 	caseChange = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
+	accent     = regexp.MustCompile(`[\x{300}-\x{36f}]`)
 )
 
-// stems returns the stems of a text's words, less stop words. A word such as
-// GitHub counts both whole and in its parts, since people write it both ways.
-func stems(text string) []string {
-	var out []string
-	add := func(w string) {
-		if w = strings.ToLower(w); len(w) <= maxWordBytes && !english.IsStopWord(w) {
-			out = append(out, english.Stem(w, true))
-		}
-	}
+// stemmer remembers the stems of the words that it has met.
+type stemmer map[string][]string
+
+// stems returns the stems of a text's words, less stop words and accents.
+func (known stemmer) stems(text string) (out []string) {
 	for _, w := range word.FindAllString(text, -1) {
-		add(w)
-		if _, first := utf8.DecodeRuneInString(w); w[first:] == strings.ToLower(w[first:]) {
-			continue
+		stems, met := known[w]
+		if !met {
+			stems = stemsOfWord(w)
+			known[w] = stems
 		}
-		if parts := strings.Fields(caseChange.ReplaceAllString(w, "$1$3 $2$4")); len(parts) > 1 {
-			for _, part := range parts {
-				add(part)
-			}
-		}
+		out = append(out, stems...)
 	}
 	return out
 }
+
+// stemsOfWord counts a word such as GitHub both whole and in its parts, since people write it both ways.
+func stemsOfWord(w string) (stems []string) {
+	if utf8.RuneCountInString(w) < len(w) {
+		w = norm.NFC.String(accent.ReplaceAllString(norm.NFKD.String(w), ""))
+	}
+	forms := []string{w}
+	if _, first := utf8.DecodeRuneInString(w); w[first:] != strings.ToLower(w[first:]) {
+		if parts := strings.Fields(caseChange.ReplaceAllString(w, "$1$3 $2$4")); len(parts) > 1 {
+			forms = append(forms, parts...)
+		}
+	}
+	for _, form := range forms {
+		if form = strings.ToLower(form); len(form) <= maxWordBytes && !english.IsStopWord(form) {
+			stems = append(stems, english.Stem(form, true))
+		}
+	}
+	return stems
+}
+
+// synonyms has, for the stem of each verb that tools are commonly named by, the others that mean the same.
+var synonyms = sync.OnceValue(func() map[string][]string {
+	byStem := map[string][]string{}
+	for _, verbs := range []string{
+		"get fetch retrieve read show view", "list show", "search find lookup query", "create add new make",
+		"update edit modify change set", "delete remove erase", "run execute", "stop cancel",
+	} {
+		stems := stemmer{}.stems(verbs)
+		for _, stem := range stems {
+			byStem[stem] = append(byStem[stem], stems...)
+		}
+	}
+	return byStem
+})
 
 func head(text string, limit int) string { return text[:min(len(text), limit)] }

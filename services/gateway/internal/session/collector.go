@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/lumen/lumen/internal/call/caller"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -12,10 +13,13 @@ import (
 const (
 	maxAnswersPerReport = 1000
 	maxUnreported       = 16 * maxAnswersPerReport
+	// reportPause follows each report, so that many calls share one commit. It delays only a call that repeats one
+	// which has just been answered.
+	reportPause = 10 * time.Millisecond
 )
 
-// collector tells policy which answers were written. Whatever was written during one report makes up the next. A
-// report that is lost costs no second send: a repeat of the call gets the same answer again.
+// collector tells policy which answers were written. A report that is lost
+// costs no second send: a repeat of the call gets the same answer again.
 type collector struct {
 	policy  policyv1.CallServiceClient
 	log     *slog.Logger
@@ -42,6 +46,7 @@ func (c *collector) run() {
 		select {
 		case first := <-c.queue:
 			c.report(first)
+			time.Sleep(reportPause)
 		case <-c.closing:
 			for len(c.queue) > 0 && c.report(<-c.queue) {
 			}
