@@ -77,6 +77,23 @@ func TestRetriesStopAfterRetryFor(t *testing.T) {
 	})
 }
 
+func TestABusyServiceIsNotAskedAgainBeforeTheTimeThatItNames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, began := &script{answers: []any{4 * time.Second, succeeded}}, time.Now()
+		_, err := s.start(t).Call(t.Context(), Call{Tool: "a/b/c"})
+		if took := time.Since(began); err != nil || took < 4*time.Second || took > 5*time.Second || len(s.seen) != 2 {
+			t.Errorf("got %v after %s and %d RPCs", err, took, len(s.seen))
+		}
+
+		// A time past RetryFor is the caller's to wait out.
+		s = &script{answers: []any{time.Minute}}
+		_, err = s.start(t).Call(t.Context(), Call{Tool: "a/b/c"})
+		if e, _ := errors.AsType[*Error](err); !errors.Is(err, ErrUnavailable) || e.RetryAfter != time.Minute || len(s.seen) != 1 {
+			t.Errorf("got %#v after %d RPCs", err, len(s.seen))
+		}
+	})
+}
+
 func TestPrintingAnAttemptNeverShowsItsCapability(t *testing.T) {
 	a := (&script{}).start(t)
 	var out bytes.Buffer

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/lumen/lumen/internal/call/caller"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
@@ -27,7 +28,7 @@ type script struct {
 	manifest *policyv1.Manifest
 
 	mu sync.Mutex
-	// answers are states and reasons; the last one repeats.
+	// answers are states, reasons, and times that a busy service names; the last one repeats.
 	answers    []any
 	seen       []string
 	keys       map[string]bool
@@ -45,6 +46,8 @@ func (s *script) next(ctx context.Context, rpc, capability string) (*corev1.Oper
 	switch answer := answer.(type) {
 	case corev1.Reason:
 		return nil, fault.New(answer, "scripted")
+	case time.Duration:
+		return nil, budget.Busy(answer, "scripted")
 	case corev1.OperationState:
 		return &corev1.Operation{Id: "op", State: answer, Result: &corev1.ToolResult{Json: "{}"}}, nil
 	}

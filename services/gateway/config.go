@@ -2,6 +2,8 @@ package gateway
 
 import (
 	"errors"
+	"fmt"
+	"net"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -51,6 +53,11 @@ func (c *Config) check() error {
 	}
 	if c.plaintext && c.web.Cert != "" {
 		return errors.New("--mcp-plaintext and --mcp-cert exclude each other; give one")
+	}
+	host, _, _ := net.SplitHostPort(c.web.Listen)
+	if c.web.Cert == "" && !c.plaintext && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+		return fmt.Errorf("--mcp-listen %s is not loopback, and tokens would cross the network in the clear; "+
+			"give --mcp-cert and --mcp-key or, behind a proxy that ends TLS, --mcp-plaintext", c.web.Listen)
 	}
 	return c.ranges.Check()
 }

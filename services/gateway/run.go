@@ -5,7 +5,6 @@ package gateway
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 
 	"google.golang.org/grpc"
@@ -48,10 +47,6 @@ func Run(ctx context.Context, config Config) error {
 	address, err := srv.ListenWeb(config.web, mux)
 	if err != nil {
 		return err
-	}
-	if tcp, _ := address.(*net.TCPAddr); config.web.Cert == "" && !config.plaintext && !tcp.IP.IsLoopback() {
-		return fmt.Errorf("--mcp-listen %s is not loopback, and tokens would cross the network in the clear; "+
-			"give --mcp-cert and --mcp-key or, behind a proxy that ends TLS, --mcp-plaintext", config.web.Listen)
 	}
 	srv.Log.Info("mcp listening", "address", address.String(), "tls", config.web.Cert != "")
 	return srv.Serve(ctx)

@@ -40,17 +40,23 @@ func TestTheTypeScriptSDKsClientCompletesAnApprovedCallOfEachKind(t *testing.T) 
 	served := bridgetest.Serve(t, k.Worker("alpha"))
 	stdio := k.Worker("alpha").Command(t, "mcp", "--stdio")
 	for i, job := range []bridgeJob{{URL: served.URL, Token: served.Token}, {Command: stdio.Args}} {
-		job.Calls = k.Calls()
-		report := runBridgeClient(t, k, job, stdio.Env)
-		if diff := cmp.Diff(k.Names(), report.Tools); diff != "" || len(report.Outcomes) != len(job.Calls) {
-			t.Fatalf("the client reports %+v\n%s", report, diff)
-		}
-		for j, got := range report.Outcomes {
-			if !got.TimedOut || got.Result.IsError || !strings.Contains(got.Result.Content[0].Text, job.Calls[j].Want) {
-				t.Errorf("%s gave %+v", job.Calls[j].Name, got)
-			}
-		}
+		wantApprovedCalls(t, k, job, stdio.Env)
 		k.WantSent(t, i+1)
+	}
+}
+
+// wantApprovedCalls has the client make a call of each kind, which times out once and is then approved.
+func wantApprovedCalls(t *testing.T, k *bridgetest.Kinds, job bridgeJob, env []string) {
+	t.Helper()
+	job.Calls = k.Calls()
+	report := runBridgeClient(t, k, job, env)
+	if diff := cmp.Diff(k.Names(), report.Tools); diff != "" || len(report.Outcomes) != len(job.Calls) {
+		t.Fatalf("the client reports %+v\n%s", report, diff)
+	}
+	for j, got := range report.Outcomes {
+		if !got.TimedOut || got.Result.IsError || !strings.Contains(got.Result.Content[0].Text, job.Calls[j].Want) {
+			t.Errorf("%s gave %+v", job.Calls[j].Name, got)
+		}
 	}
 }
 

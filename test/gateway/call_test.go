@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
 )
 
@@ -26,6 +28,9 @@ func TestCallsThroughTwoReplicas(t *testing.T) {
 		"a time-out is heard at another replica":          f.timeOutIsHeardElsewhere,
 		"a late cancellation changes nothing":             f.lateCancellationChangesNothing,
 		"two sessions share nothing":                      f.twoSessionsShareNothing,
+		"a search leads to the real tool":                 f.searchLeadsToTheRealTool,
+		"a session's budget is its attempt's":             f.budgetIsTheAttempts,
+		"skills arrive as they would on disk":             f.skillsArriveAsOnDisk,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -164,6 +169,36 @@ func (f *fixture) twoSessionsShareNothing(t *testing.T) {
 	if calls := f.sent(own(t)); firstID == secondID || calls[0].Session == calls[1].Session {
 		t.Errorf("the operations are %s and %s, and the server saw %v", firstID, secondID, calls)
 	}
+}
+
+func (f *fixture) searchLeadsToTheRealTool(t *testing.T) {
+	s := f.open(t, "--search")
+	use := func(name, arguments string) string { return call("1", name, arguments) }
+	if listing := post(t, s, listTools).body; strings.Count(listing, `"inputSchema"`) != 3 || strings.Contains(listing, "notes__") {
+		t.Fatalf("the listing is %s", listing)
+	}
+	var found struct{ Tools []struct{ Name string } }
+	must(t, json.Unmarshal(post(t, s, use("find_tools", `{"query":"asking for notes","limit":2}`)).Result.StructuredContent, &found))
+	if len(found.Tools) != 2 {
+		t.Fatalf("found %v", found)
+	}
+	name := `"name":"` + found.Tools[0].Name + `"`
+	post(t, s, use("describe_tool", "{"+name+"}")).want(t, "succeeded", `"inputSchema":{`)
+	answer := start(t, s, use("call_tool", "{"+name+`,"arguments":`+own(t)+"}"))
+	op := f.Approve(t, f.operation(t, s))
+	answer().want(t, "succeeded", op.GetId())
+	f.wantSent(t, own(t), 1)
+	events := f.AuditEvents(t, &policyv1.ReadAuditRequest{Workspace: "alpha", OperationId: op.GetId()})
+	if op.GetToolId() != asked || len(events) == 0 || !strings.Contains(events[0].String(), asked) {
+		t.Errorf("on record are %v and %v", op, events)
+	}
+}
+
+func (f *fixture) budgetIsTheAttempts(t *testing.T) {
+	s := f.open(t, "--budget", "1")
+	post(t, s, call("1", echo, own(t))).want(t, "succeeded")
+	post(t, s, call("2", echo, own(t))).want(t, "refused", "BUDGET_EXHAUSTED")
+	f.wantSent(t, own(t), 1)
 }
 
 func TestAReplicaThatGoesCausesNoSecondSend(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/test/gateway/gatewaytest"
 	"github.com/lumen/lumen/test/harness"
 )
@@ -47,6 +48,17 @@ func TestATokenLivesAndDiesWithItsAttempt(t *testing.T) {
 		use(t, s)
 		worker.MustCLI(t, "attempt", "end", s.AttemptID)
 		wantDead(t, s)
+	})
+	t.Run("ended with an answer uncollected", func(t *testing.T) {
+		s, message := f.open(t, "--wait", "100ms"), call("1", slow, own(t))
+		post(t, s, message).want(t, "pending")
+		f.release(own(t))
+		f.AwaitState(t, f.operation(t, s).GetId(), corev1.OperationState_OPERATION_STATE_SUCCEEDED)
+		post(t, s, listTools)
+		worker.MustCLI(t, "attempt", "end", s.AttemptID)
+		if r := post(t, s, message); r.body != refusal.body {
+			t.Errorf("got %d %s", r.status, r.body)
+		}
 	})
 	t.Run("cancelled", func(t *testing.T) {
 		s := f.open(t)

@@ -2,6 +2,7 @@
 package gatewaytest
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"log"
@@ -21,6 +22,8 @@ type Session struct {
 	URL       string `json:"url"`
 	Token     string `json:"token"`
 	AttemptID string `json:"attempt_id"`
+	// Transport carries its requests; by default http.DefaultTransport.
+	Transport http.RoundTripper `json:"-"`
 }
 
 // Open opens a session as a worker, with the CLI's flags.
@@ -43,7 +46,7 @@ func (s Session) At(url string) Session {
 func (s Session) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	r.Header.Set("Authorization", "Bearer "+s.Token)
-	return http.DefaultTransport.RoundTrip(r)
+	return cmp.Or(s.Transport, http.DefaultTransport).RoundTrip(r)
 }
 
 // RoundRobin returns a proxy that gives each request to the next running gateway, and never repeats one.

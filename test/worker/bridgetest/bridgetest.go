@@ -67,7 +67,7 @@ func (b *Bridge) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // Pending returns a function that waits for the next call in a workspace that
 // needs a decision.
-func Pending(t *testing.T, s *harness.Stack, workspace string) func() *corev1.Operation {
+func Pending(t testing.TB, s *harness.Stack, workspace string) func() *corev1.Operation {
 	t.Helper()
 	stream, err := s.Reviewer(workspace).Approvals.WatchApprovals(t.Context(), &policyv1.WatchApprovalsRequest{Workspace: workspace})
 	if err != nil {
@@ -107,16 +107,26 @@ type Call struct {
 	Want      string          `json:"-"`
 }
 
-// StartKinds starts all four services, and an upstream of each kind.
+// StartKinds starts the four services that calls need, and an upstream of each kind.
 func StartKinds(t *testing.T) *Kinds {
 	t.Helper()
+	return StartKindsWithGateways(t, 0)
+}
+
+// StartKindsWithGateways also starts some replicas of the gateway.
+func StartKindsWithGateways(t *testing.T, gateways int) *Kinds {
+	t.Helper()
+	services := []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub}
+	if gateways > 0 {
+		services = append(services, harness.Gateway)
+	}
 	k := &Kinds{server: harness.NewMCPServer(t, "mcp.example.com")}
 	k.api = harness.NewUpstream(t, "api.example.com", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"species":"axolotl"}`)
 	}))
 	k.Stack = harness.Start(t, harness.Options{
-		Services:  []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub},
+		Services: services, Replicas: map[harness.Service]int{harness.Gateway: gateways},
 		Upstreams: []*harness.Upstream{k.server.Upstream, k.api}, AllowedHosts: []string{k.api.Host},
 		Flags: map[harness.Service][]string{harness.GitHub: {"--write-interval", "0"}},
 	})
