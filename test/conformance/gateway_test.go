@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,10 +34,12 @@ func TestOthersClientsWorkThroughTwoGateways(t *testing.T) {
 	t.Run("the Inspector", func(t *testing.T) {
 		inspect := func(s gatewaytest.Session, want string, args ...string) {
 			t.Helper()
-			out := harness.Run(t, peerCommand(t, "../@modelcontextprotocol/inspector-cli/build/index.js", append([]string{
-				proxy, "--transport", "http", "--header", "Authorization: Bearer " + s.Token, "--method",
-			}, args...)...))
-			if out.Code != 0 || !strings.Contains(out.Stdout, want) {
+			cmd := exec.CommandContext(t.Context(), "node", append([]string{
+				"index.js", proxy, "--transport", "http", "--header", "Authorization: Bearer " + s.Token, "--method",
+			}, args...)...)
+			// It finds its own package.json only from this folder.
+			cmd.Dir, cmd.Env = "node_modules/@modelcontextprotocol/inspector-cli/build", []string{"PATH=" + os.Getenv("PATH")}
+			if out := harness.Run(t, cmd); out.Code != 0 || !strings.Contains(out.Stdout, want) {
 				t.Errorf("%v: want %q, got %+v", args, want, out)
 			}
 		}
@@ -70,9 +73,12 @@ func serverScenarios() []serverScenario {
 		{name: "server-initialize", revisions: older},
 		{name: "server-session-lifecycle", revisions: older},
 		{name: "ping", revisions: older},
-		{name: "server-stateless", revisions: stateless},
+		// These two need a tool that demands a capability of its client.
+		{name: "server-stateless", revisions: stateless, inapplicable: []string{
+			"sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400",
+		}},
 		{name: "http-header-validation", revisions: stateless},
-		{name: "caching", revisions: stateless},
+		{name: "caching", revisions: stateless, inapplicable: []string{"sep-2549-prompts-list-caching-hints"}},
 		{name: "dns-rebinding-protection", revisions: latest},
 		{name: "server-sse-multiple-streams", revisions: latest},
 		{name: "tools-list", revisions: latest},

@@ -224,18 +224,10 @@ func TestAReplicaThatGoesCausesNoSecondSend(t *testing.T) {
 		f.awaitArrival(t, own(t))
 		gone.Kill(t)
 		broken()
+		// A whole call later, egress has seen the connection close.
+		collect(t, s, call("3", echo, `{"text":"meanwhile"}`))
 		f.release(own(t))
-		// Whether the answer came before egress missed its caller is a race.
-		for range 2 {
-			r := collect(t, s, call("2", slow, own(t)))
-			if r.Result.Meta.Operation != f.operation(t, s).GetId() {
-				t.Fatalf("the repeat got %s", r.body)
-			}
-			if r.Result.Meta.Outcome != "ambiguous" {
-				r.want(t, "succeeded")
-				break
-			}
-		}
+		collect(t, s, call("2", slow, own(t))).want(t, "succeeded", "at last", f.operation(t, s).GetId())
 		f.wantSent(t, own(t), 1)
 	})
 	gone.Start(t)

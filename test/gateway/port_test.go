@@ -79,6 +79,7 @@ func TestAGatewaysSettings(t *testing.T) {
 
 	t.Run("a gateway serves only its own workspaces", func(t *testing.T) {
 		inside, outside := f.open(t), gatewaytest.Open(t, f.Worker("beta"))
+		wantText(t, post(t, outside, listTools).body, `"tools":[]`)
 		f.EditAccess(t, func(all []harness.Grant) []harness.Grant {
 			all[slices.IndexFunc(all, func(g harness.Grant) bool { return g.ID == harness.Gateway.ID() })].Workspaces = []string{"alpha"}
 			return all

@@ -42,7 +42,7 @@ func TestTheVerbAndTheNameDecideAmongToolsOfOneSubject(t *testing.T) {
 		{Name: "get_user", Description: "One account."},
 		{Name: "create_user", Description: "One account."},
 		{Name: "delete_user", Description: strings.Repeat("This cannot be undone, so ask twice. ", 100)},
-		{Name: "audit", Description: "Who would delete a user." + strings.Repeat(" Reads the log, by day.", 30)},
+		{Name: "audit", Description: "Who would delete a user." + strings.Repeat(" Covers the log, by day.", 30)},
 	})
 	for query, want := range map[string]int{"add a user": 1, "remove a user": 2, "delete the user": 2, "fetch user": 0, "CREATE_USER": 1} {
 		if got := index.Find(query, 2); len(got) != 2 || got[0] != want {

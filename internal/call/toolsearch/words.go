@@ -2,11 +2,13 @@ package toolsearch
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"github.com/kljensen/snowball/english"
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -20,6 +22,13 @@ var (
 	caseChange = regexp.MustCompile(`(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})`)
 	accent     = regexp.MustCompile(`[\x{300}-\x{36f}]`)
 )
+
+// stopWords say nothing of a tool. Up, down, off, out and all are not among them, since names differ by those.
+var stopWords = strings.Fields(`a an the this that these those some any each such other
+	i me my we us our you your he him his she her it its they them their
+	am is are was were be been being do does did have has had can could will would should s t m d ll re ve
+	and or but if then than as so not no of to in on at by for from with about into
+	what which who whom when where why how there here just very also please`)
 
 // stemmer remembers the stems of the words that it has met.
 type stemmer map[string][]string
@@ -49,8 +58,10 @@ func stemsOfWord(w string) (stems []string) {
 		}
 	}
 	for _, form := range forms {
-		if form = strings.ToLower(form); len(form) <= maxWordBytes && !english.IsStopWord(form) {
-			stems = append(stems, english.Stem(form, true))
+		if form = strings.ToLower(form); len(form) <= maxWordBytes && !slices.Contains(stopWords, form) {
+			stemming := snowballstem.NewEnv(form)
+			english.Stem(stemming)
+			stems = append(stems, stemming.Current())
 		}
 	}
 	return stems

@@ -154,9 +154,12 @@ func (s *session) Check(ctx context.Context) error {
 
 // get asks policy what the token is worth now.
 func (s *session) get(ctx context.Context, withManifest bool) (found *policyv1.GetSessionResponse, err error) {
-	r := s.registry
+	r, request := s.registry, &policyv1.GetSessionRequest{Token: s.token, WithManifest: withManifest}
+	if s.facts != nil {
+		request.Workspace = s.workspace
+	}
 	err = caller.Retry(ctx, patience, func() (err error) {
-		found, err = r.services.Sessions.GetSession(ctx, &policyv1.GetSessionRequest{Token: s.token, WithManifest: withManifest})
+		found, err = r.services.Sessions.GetSession(ctx, request)
 		return err
 	})
 	if fault.ReasonOf(err) == corev1.Reason_REASON_CAPABILITY_INVALID {

@@ -376,7 +376,10 @@ type GetSessionRequest struct {
 	// The token.
 	Token string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	// Whether to return the manifest too.
-	WithManifest  bool `protobuf:"varint,2,opt,name=with_manifest,json=withManifest,proto3" json:"with_manifest,omitempty"`
+	WithManifest bool `protobuf:"varint,2,opt,name=with_manifest,json=withManifest,proto3" json:"with_manifest,omitempty"`
+	// The session's workspace, if the gateway knows it. It only says whose share
+	// of policy's memory and connections the request uses.
+	Workspace     string `protobuf:"bytes,3,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -423,6 +426,13 @@ func (x *GetSessionRequest) GetWithManifest() bool {
 		return x.WithManifest
 	}
 	return false
+}
+
+func (x *GetSessionRequest) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
 }
 
 // GetSessionResponse is what a token is worth.
@@ -521,10 +531,11 @@ const file_lumen_policy_v1_session_proto_rawDesc = "" +
 	"\x1bReplaceSessionTokenResponse\x122\n" +
 	"\aattempt\x18\x01 \x01(\v2\x18.lumen.policy.v1.AttemptR\aattempt\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
-	"\x05token\x18\x03 \x01(\tR\x05token\"N\n" +
+	"\x05token\x18\x03 \x01(\tR\x05token\"l\n" +
 	"\x11GetSessionRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12#\n" +
-	"\rwith_manifest\x18\x02 \x01(\bR\fwithManifest\"\xba\x01\n" +
+	"\rwith_manifest\x18\x02 \x01(\bR\fwithManifest\x12\x1c\n" +
+	"\tworkspace\x18\x03 \x01(\tR\tworkspace\"\xba\x01\n" +
 	"\x12GetSessionResponse\x122\n" +
 	"\aattempt\x18\x01 \x01(\v2\x18.lumen.policy.v1.AttemptR\aattempt\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1f.lumen.policy.v1.SessionOptionsR\aoptions\x125\n" +
