@@ -1,13 +1,13 @@
 package app
 
 import (
-	"errors"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/lumen/lumen/internal/review"
 )
 
 // Require refuses a command that lacks any of the flags, and says where their
@@ -25,19 +25,8 @@ func Require(cmd *cobra.Command, hint string, flags ...string) error {
 	return Usagef("%s needs %s; %s", cmd.CommandPath(), strings.Join(missing, ", "), hint)
 }
 
-// ParseDuration reads a positive duration such as 90m, 8h or 30d.
-func ParseDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		var days uint64
-		days, err = strconv.ParseUint(number, 10, 16)
-		d = time.Duration(days) * 24 * time.Hour
-	}
-	if err != nil || d <= 0 {
-		return 0, errors.New("use a duration such as 90m, 8h or 30d")
-	}
-	return d, nil
-}
+// ParseDuration is review.ParseDuration.
+func ParseDuration(text string) (time.Duration, error) { return review.ParseDuration(text) }
 
 // Moment is a flag that takes a time, a day in UTC, or a duration before now.
 type Moment struct {
@@ -60,23 +49,11 @@ func (s *Span) Bind(cmd *cobra.Command) {
 
 // Set implements pflag.Value.
 func (m *Moment) Set(text string) error {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			if m.endsSpan && layout == time.DateOnly {
-				if t = t.AddDate(0, 0, 1); t.Year() > 9999 { // past what the API takes
-					t = t.Add(-time.Nanosecond)
-				}
-			}
-			m.At = timestamppb.New(t)
-			return nil
-		}
+	t, err := review.ParseMoment(text, m.endsSpan)
+	if err == nil {
+		m.At = timestamppb.New(t)
 	}
-	ago, err := ParseDuration(text)
-	if err != nil {
-		return errors.New("use a time (2030-01-31T09:00:00Z), a day in UTC (2030-01-31) or how long ago (90m, 7d)")
-	}
-	m.At = timestamppb.New(time.Now().Add(-ago))
-	return nil
+	return err
 }
 
 func (m *Moment) String() string {
