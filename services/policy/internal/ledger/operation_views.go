@@ -12,7 +12,11 @@ import (
 
 // Operation returns an operation with its arguments and result.
 func (l *Ledger) Operation(ctx context.Context, scope access.Scope, id string) (*Record, error) {
-	return l.record(ctx, withBoth, pg.Within("o.workspace", scope), id)
+	o, err := l.record(ctx, withArguments, pg.Within("o.workspace", scope), id)
+	if err != nil {
+		return nil, err
+	}
+	return o, l.LoadResult(ctx, o)
 }
 
 // Query selects operations. An empty field selects all.

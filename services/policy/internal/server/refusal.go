@@ -15,11 +15,12 @@ import (
 )
 
 // auditRefusal records a refused command, or a read of someone else's
-// workspace. The store records the refusals of calls, under the worker's name.
+// workspace. The ledger records the refusals of calls, under the worker's name.
+// BUSY is not recorded, as it must cost the database nothing.
 func (s *Server) auditRefusal(ctx context.Context, spec connect.Spec, req proto.Message, err error) {
 	caller, reason := access.CallerOf(ctx), fault.ReasonOf(err)
 	switch reason {
-	case corev1.Reason_REASON_INTERNAL, corev1.Reason_REASON_UNAVAILABLE, corev1.Reason_REASON_CANCELLED:
+	case corev1.Reason_REASON_INTERNAL, corev1.Reason_REASON_UNAVAILABLE, corev1.Reason_REASON_CANCELLED, corev1.Reason_REASON_BUSY:
 		return
 	case corev1.Reason_REASON_WORKSPACE_DENIED:
 	default:
