@@ -6,6 +6,23 @@ CREATE FUNCTION database_identity() RETURNS text LANGUAGE sql SECURITY DEFINER S
     FROM pg_control_system()
 $$;
 
+-- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
+SELECT lock_workspaces(NULL);
+
+CREATE INDEX ON attempts (on_behalf_of, id) WHERE on_behalf_of <> '';
+
+-- The call whose arguments a standing approval pins, and that call's end user, by which an erasure finds it.
+ALTER TABLE standing_approvals ADD COLUMN made_from text COLLATE "C" NOT NULL DEFAULT '',
+    ADD COLUMN on_behalf_of text NOT NULL DEFAULT '';
+CREATE FUNCTION name_pinned_user() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.on_behalf_of := coalesce((SELECT a.on_behalf_of FROM policy.operations o JOIN policy.attempts a ON a.id = o.attempt_id
+        WHERE o.id = NEW.made_from AND o.workspace = NEW.workspace), '');
+    RETURN NEW;
+END $$;
+CREATE TRIGGER name_pinned_user BEFORE INSERT ON standing_approvals FOR EACH ROW WHEN (NEW.made_from <> '')
+    EXECUTE FUNCTION name_pinned_user();
+
 -- An event's erasable fields are hashed with its salt. An erasure removes them and the salt,
 -- keeps that hash as the commitment, and names its own event in erased_by.
 ALTER TABLE audit ADD COLUMN on_behalf_of text NOT NULL DEFAULT '', ADD COLUMN salt uuid,
@@ -13,8 +30,7 @@ ALTER TABLE audit ADD COLUMN on_behalf_of text NOT NULL DEFAULT '', ADD COLUMN s
 -- Set apart, as a random default on a new column would rewrite the table.
 ALTER TABLE audit ALTER COLUMN salt SET DEFAULT gen_random_uuid();
 
--- Each of these reads its table once, and writers wait until all are done.
-CREATE INDEX ON attempts (on_behalf_of, id) WHERE on_behalf_of <> '';
+-- Each of these reads the table once, and writers wait until all are done.
 CREATE INDEX ON audit (on_behalf_of, id) WHERE on_behalf_of <> '';
 CREATE INDEX ON audit (tool_id, id) WHERE tool_id <> '';
 CREATE INDEX ON audit ((detail ->> 'host'), id) WHERE detail ->> 'host' IS NOT NULL;
@@ -42,6 +58,19 @@ CREATE TABLE audit_tree (
     hashes     bytea NOT NULL
 );
 ALTER TABLE audit_tree ALTER COLUMN hashes SET STORAGE EXTERNAL;
+
+-- What is left of the runs whose events are all pruned: the hashes of the largest subtrees among
+-- them, each of 2^level leaves, and of those that also hold other leaves.
+CREATE TABLE audit_subtrees (
+    first_leaf bigint,
+    level      integer,
+    hash       bytea NOT NULL,
+    PRIMARY KEY (first_leaf, level)
+);
+
+-- The sizes of the checkpoints that were handed out to be kept, and of handovers.
+-- No subtree takes the place of leaves on both sides of one, so each can still be compared.
+CREATE TABLE audit_marks (size bigint PRIMARY KEY);
 
 CREATE TABLE audit_handovers (
     n      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -142,6 +171,31 @@ BEGIN
 
     UPDATE attempts SET on_behalf_of = '', task = ''
     WHERE whole AND id = of_attempt AND workspace = in_workspace AND cardinality(unsettled) = 0;
+
+    -- A sweep deletes these too, but may not have come by yet.
+    DELETE FROM uncollected WHERE attempt_id = of_attempt;
+    DELETE FROM abandoned_requests WHERE attempt_id = of_attempt;
+END $$;
+
+-- Erases the schema and notes of a standing approval that has ended, and of its events.
+CREATE FUNCTION erase_standing(in_workspace text, of_standing text, event_ids bigint[], commitments bytea[], operator text, why text)
+RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = policy, pg_temp AS $$
+DECLARE
+    erasure bigint;
+BEGIN
+    -- The schema false covers no call, whereas an empty one would cover all.
+    UPDATE standing_approvals SET arguments_schema = 'false', note = '', made_from = '', on_behalf_of = ''
+    WHERE id = of_standing AND workspace = in_workspace AND (revoked OR expires_at <= now() OR used_calls >= max_calls);
+    IF NOT FOUND THEN
+        RAISE 'only a standing approval that has ended can be erased';
+    END IF;
+    erasure := append_event(in_workspace, operator, 'data.erased', '', '', jsonb_build_object(
+        'events', cardinality(event_ids)::text, 'standing_approval_id', of_standing, 'note', why));
+
+    UPDATE audit e SET salt = NULL, erased_by = erasure, commitment = given.commitment, detail = detail - ARRAY['note', 'arguments_schema']
+    FROM unnest(event_ids, commitments) given(id, commitment)
+    WHERE e.id = given.id AND workspace = in_workspace AND action LIKE 'standing_approval.%'
+        AND detail ->> 'standing_approval_id' = of_standing AND erased_by IS NULL;
 END $$;
 
 -- Whether an event tells of something that is still in force or unsettled.
@@ -204,6 +258,50 @@ BEGIN
     RETURN last;
 END $$;
 
+-- The runs of which retention has left no event, but for the last, from which the sealer goes on.
+CREATE VIEW emptied_runs AS SELECT first_leaf FROM audit_tree r
+    WHERE first_leaf < (SELECT pruned_leaves FROM audit_state) AND first_leaf + cardinality(ids) <= (SELECT pruned_leaves FROM audit_state)
+        AND first_leaf < (SELECT max(first_leaf) FROM audit_tree)
+        AND (SELECT id FROM audit WHERE id >= r.ids[1] ORDER BY id LIMIT 1) > last_id;
+
+-- Whether the subtree that holds a leaf at some level, and its sibling, both lie among the leaves from low up to high.
+CREATE FUNCTION parent_within(leaf bigint, level integer, low bigint, high bigint) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT (leaf >> (level + 1)) << (level + 1) >= low AND ((leaf >> (level + 1)) + 1) << (level + 1) <= high
+$$;
+
+-- Folds the next stretch of emptied runs into subtrees, which changes no root. It returns the leaf to go on from, or null.
+CREATE FUNCTION fold_tree(from_leaf bigint, most integer) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = policy, pg_temp AS $$
+DECLARE
+    start bigint;
+    low bigint;
+    high bigint;
+BEGIN
+    PERFORM FROM audit_state FOR UPDATE;
+    SELECT first_leaf INTO start FROM emptied_runs WHERE first_leaf >= from_leaf ORDER BY first_leaf LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+    -- The stretch joins what was folded before on either side, as far as a mark or a run that stays.
+    low := greatest(0, (SELECT max(size) FROM audit_marks WHERE size <= start),
+        (SELECT first_leaf + cardinality(ids) FROM audit_tree WHERE first_leaf < start ORDER BY first_leaf DESC LIMIT 1));
+    high := least((SELECT min(size) FROM audit_marks WHERE size > start), (
+        SELECT first_leaf FROM audit_tree WHERE first_leaf > start
+            AND first_leaf NOT IN (SELECT first_leaf FROM emptied_runs WHERE first_leaf > start AND first_leaf < start + most)
+        ORDER BY first_leaf LIMIT 1));
+
+    DELETE FROM audit_subtrees WHERE first_leaf >= low AND first_leaf < high AND parent_within(first_leaf, level, low, high);
+    -- A leaf completes one subtree for each 1 with which its number ends, and their hashes follow its own.
+    WITH gone AS (DELETE FROM audit_tree WHERE first_leaf >= start AND first_leaf < high RETURNING *)
+    INSERT INTO audit_subtrees SELECT (leaf >> level) << level, level,
+        substr(hashes, 32 * (2 * (leaf - first_leaf) - bit_count(leaf::bit(64)) + bit_count(first_leaf::bit(64)) + level)::integer + 1, 32)
+    FROM gone, generate_series(first_leaf, first_leaf + cardinality(ids) - 1) leaf,
+        generate_series(0, bit_count((leaf # (leaf + 1))::bit(64))::integer - 1) level
+    WHERE NOT parent_within(leaf, level, low, high);
+    RETURN high;
+END $$;
+
 -- Deletes the settled calls of the next attempts after an ID that are closed, and whose last event is sealed and
 -- older than keep; then those attempts, if no call is left. It returns the ID to go on from, or null at the end.
 CREATE FUNCTION prune_ledger(after_id text, keep interval, most integer) RETURNS text
@@ -236,8 +334,10 @@ BEGIN
     RETURN CASE WHEN operations_gone = most THEN after_id ELSE last END;
 END $$;
 
-REVOKE ALL ON FUNCTION database_identity, skip_lost_audit_ids, salt_old_events, append_event, erase, still_needed, prune_audit, prune_ledger FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION database_identity, skip_lost_audit_ids, salt_old_events, erase, prune_audit, prune_ledger TO lumen_policy;
-GRANT SELECT ON audit_state, unsettled_operations, open_attempts TO lumen_policy;
-GRANT SELECT, INSERT ON audit_tree, audit_handovers TO lumen_policy;
+REVOKE ALL ON FUNCTION database_identity, skip_lost_audit_ids, salt_old_events, append_event, erase, erase_standing,
+    still_needed, prune_audit, fold_tree, prune_ledger FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION database_identity, skip_lost_audit_ids, salt_old_events, erase, erase_standing,
+    prune_audit, fold_tree, prune_ledger TO lumen_policy;
+GRANT SELECT ON audit_state, audit_subtrees, unsettled_operations, open_attempts TO lumen_policy;
+GRANT SELECT, INSERT ON audit_tree, audit_marks, audit_handovers TO lumen_policy;
 GRANT SELECT, UPDATE ON audit_head TO lumen_policy;

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -63,14 +65,24 @@ func parseCheckpoint(text string) (c Checkpoint, err error) {
 		c.Root, err = tlog.ParseHash(root)
 	}
 	if err != nil || c.Size < 0 || c.text() != text {
-		return Checkpoint{}, errors.New("it is not a checkpoint: an origin, a size and a hash, each on a line, then a signature")
+		return Checkpoint{}, errors.New("it is not a checkpoint: an origin, a size and a hash, each on a line of UTF-8, then a signature")
 	}
 	return c, nil
 }
 
-// ReadCheckpoint returns the signed checkpoint in a file. It does not check the signature.
+// ReadCheckpoint returns the signed checkpoint in a file: the note itself, or the JSON in
+// which the CLI prints it or a webhook carries it. It does not check the signature.
 func ReadCheckpoint(file []byte) (string, error) {
 	signed := strings.TrimSpace(plainText(file)) + "\n"
+	var wrapped struct {
+		Checkpoint string `json:"checkpoint"`
+		Data       struct {
+			Checkpoint string `json:"checkpoint"`
+		} `json:"data"`
+	}
+	if json.Unmarshal([]byte(signed), &wrapped) == nil {
+		signed = cmp.Or(wrapped.Checkpoint, wrapped.Data.Checkpoint)
+	}
 	_, err := parseCheckpoint(unsignedText(signed))
 	return signed, err
 }

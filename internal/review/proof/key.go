@@ -119,5 +119,9 @@ func PublicKey(file []byte) (string, error) {
 
 // plainText undoes what an editor may have done to a file.
 func plainText(file []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(file), "\ufeff"), "\r\n", "\n")
+	var text strings.Builder
+	for line := range strings.Lines(strings.TrimPrefix(string(file), "\ufeff")) {
+		text.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	return text.String()
 }

@@ -23,7 +23,7 @@ const (
 // erasable reports whether an erasure removes a detail. The list is part of the leaf's format, so it never changes.
 func erasable(detail string) bool {
 	switch detail {
-	case "on_behalf_of", "task", "note", "arguments_digest", "result_digest", "twin_operation_id":
+	case "on_behalf_of", "task", "note", "arguments_digest", "result_digest", "twin_operation_id", "arguments_schema":
 		return true
 	}
 	return false
@@ -66,7 +66,7 @@ func forgedBlank(e *policyv1.SealedEvent) bool {
 	return e.GetErasedBy() != 0 && (e.GetOnBehalfOf() != "" || len(appendDetails(nil, e.GetDetail(), true)) > 0)
 }
 
-// Edge is the latest hash at each level of a tree: all that is needed to extend it and to know its root.
+// Edge is the hashes of a tree's subtrees that have no sibling yet: all that is needed to extend it and to know its root.
 type Edge struct {
 	Size   int64
 	levels [64]tlog.Hash
@@ -76,11 +76,16 @@ type Edge struct {
 func ReadEdge(size int64, stored tlog.HashReader) (*Edge, error) {
 	var indexes []int64
 	for level := 0; size>>level > 0; level++ {
-		indexes = append(indexes, tlog.StoredHashIndex(level, size>>level-1))
+		if n := size >> level; n%2 == 1 {
+			indexes = append(indexes, tlog.StoredHashIndex(level, n-1))
+		}
 	}
 	hashes, err := stored.ReadHashes(indexes)
 	e := &Edge{Size: size}
-	copy(e.levels[:], hashes)
+	for i, hash := range hashes {
+		level, _ := tlog.SplitStoredHashIndex(indexes[i])
+		e.levels[level] = hash
+	}
 	return e, err
 }
 
@@ -100,6 +105,15 @@ func (e *Edge) Append(leaf tlog.Hash) []tlog.Hash {
 	copy(e.levels[:], hashes)
 	e.Size++
 	return hashes
+}
+
+// AppendSubtree adds 1<<level leaves by their root. Size must be a multiple of that.
+func (e *Edge) AppendSubtree(level int, root tlog.Hash) {
+	n := e.Size >> level
+	for e.Size += 1 << level; n%2 == 1; n, level = n/2, level+1 {
+		e.levels[level], root = root, tlog.NodeHash(e.levels[level], root)
+	}
+	e.levels[level] = root
 }
 
 // Root returns the tree's hash.

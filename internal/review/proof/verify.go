@@ -45,8 +45,11 @@ type Report struct {
 	Pruned int64  `json:"pruned_events,string"`
 	// PrunedBefore is the latest time before which retention has removed events.
 	PrunedBefore time.Time `json:"pruned_before,omitzero"`
-	Unsealed     int64     `json:"unsealed_events,string"`
-	Restores     []Restore `json:"restores"`
+	// WholeSince is the time of the first event past those that retention has been through. Unlike
+	// PrunedBefore, which a pruning says of itself, it is worked out from the events that remain.
+	WholeSince time.Time `json:"whole_since,omitzero"`
+	Unsealed   int64     `json:"unsealed_events,string"`
+	Restores   []Restore `json:"restores"`
 	// Checkpoints has an entry for each that the auditor kept, in the same order.
 	Checkpoints []Kept `json:"checkpoints"`
 }
@@ -144,6 +147,8 @@ func (v *Verifier) Add(leaf *policyv1.Leaf) error {
 	switch {
 	case len(leaf.GetHash()) != tlog.HashSize:
 		return bad("it lies among sealed events, and was never sealed: it was inserted")
+	case leaf.GetLevel() != 0:
+		return v.addSubtree(leaf)
 	case place == v.report.Size:
 		return bad("it lies beyond the signed checkpoint")
 	case e == nil && !v.gaps.allows(place):
@@ -160,12 +165,33 @@ func (v *Verifier) Add(leaf *policyv1.Leaf) error {
 			return err
 		}
 	}
-	v.edge.Append(tlog.Hash(leaf.GetHash()))
+	v.edge.AppendSubtree(0, tlog.Hash(leaf.GetHash()))
+	return v.pass()
+}
+
+// addSubtree takes the root of some leaves whose events are all pruned.
+func (v *Verifier) addSubtree(leaf *policyv1.Leaf) error {
+	place, level := v.edge.Size, int(leaf.GetLevel())
+	leaves := int64(1) << uint(level) // 0 or less if level is out of range
+	switch {
+	case leaves <= 0 || place%leaves != 0 || leaves > v.report.Size-place || leaf.GetEvent() != nil:
+		return &Fault{Leaf: place, What: "a subtree does not fit its place in the tree"}
+	case !v.gaps.allows(place + leaves - 1):
+		return &Fault{Leaf: place, What: "events are missing, and no pruning accounts for that"}
+	case v.ahead[0].Size < place+leaves:
+		return &Fault{Leaf: place, What: fmt.Sprintf(
+			"%s, of %d events, cannot be compared: the hashes that it takes are gone", v.ahead[0].name, v.ahead[0].Size)}
+	}
+	v.report.Pruned += leaves
+	v.edge.AppendSubtree(level, tlog.Hash(leaf.GetHash()))
 	return v.pass()
 }
 
 func (v *Verifier) account(place int64, e *policyv1.SealedEvent) error {
 	v.gaps.see(place, e)
+	if place > 0 && place == v.gaps.announced {
+		v.report.WholeSince = e.GetTime().AsTime()
+	}
 	if e.GetErasedBy() != 0 {
 		v.report.Erased++
 	}

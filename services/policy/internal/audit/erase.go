@@ -25,13 +25,13 @@ type Erasure struct {
 	Confirmed bool
 }
 
-// Erased is what an erasure removes of one attempt, and what it leaves.
+// Erased is what an erasure removes of one attempt or standing approval, and what it leaves.
 type Erased struct {
-	Workspace, AttemptID string
-	Operations, Events   int64
+	Workspace, AttemptID, StandingID string
+	Operations, Events               int64
 	// Whole says that the attempt loses its end user and task.
 	Whole bool
-	// Open attempts are left, as their keys could be repeated.
+	// Open attempts are left, as their keys could be repeated, and so are active standing approvals.
 	Open bool
 	// Left are the calls that are unsettled, or of an open attempt.
 	Left []string
@@ -59,11 +59,19 @@ func (l *Log) Erase(ctx context.Context, e Erasure, report func(Erased) error) e
 	if err != nil {
 		return err
 	}
-	if len(attempts) == 0 && e.OperationID != "" {
+	standing, err := l.standingToErase(ctx, e)
+	if err != nil {
+		return err
+	}
+	if len(attempts)+len(standing) == 0 && e.OperationID != "" {
 		return fault.NotFound("there is no operation %.80q; lumen operation list shows them", e.OperationID)
 	}
-	for _, a := range attempts {
-		if err := l.eraseAttempt(ctx, e, &a); err != nil {
+	for _, a := range append(attempts, standing...) {
+		erase := l.eraseAttempt
+		if a.StandingID != "" {
+			erase = l.eraseStanding
+		}
+		if err := erase(ctx, e, &a); err != nil {
 			return err
 		}
 		if err := report(a); err != nil {
@@ -142,15 +150,23 @@ func (l *Log) nextBatch(ctx context.Context, e Erasure, a *Erased, last batch) (
 	return b, err
 }
 
-// eraseBatch holds the workspace's lock, so that no transaction writes back what it read before.
 func (l *Log) eraseBatch(ctx context.Context, e Erasure, a *Erased, b batch) error {
-	ids := pg.Column(b.events, func(e *Entry) int64 { return e.ID })
-	commitments := pg.Column(b.events, func(e *Entry) []byte { return proof.Commitment(e.sealed()) })
-	t := pg.NewTx(l.db.Pool, pg.Lock(a.Workspace))
+	ids, commitments := commitmentsOf(b.events)
+	return l.runErasure(ctx, a.Workspace, "SELECT erase($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+		a.Workspace, a.AttemptID, e.OperationID, ids, commitments, b.operations, a.Whole, e.Operator, e.Note)
+}
+
+func commitmentsOf(events []*Entry) (ids []int64, commitments [][]byte) {
+	return pg.Column(events, func(e *Entry) int64 { return e.ID }),
+		pg.Column(events, func(e *Entry) []byte { return proof.Commitment(e.sealed()) })
+}
+
+// runErasure holds the workspace's lock, so that no transaction writes back what it read before.
+func (l *Log) runErasure(ctx context.Context, workspace, statement string, args ...any) error {
+	t := pg.NewTx(l.db.Pool, l.db.LockInTurn(workspace))
 	t.AfterCommit(func() { l.committed(string(DataErased), "") })
 	return t.Run(ctx, nil, func() error {
-		_, err := t.Exec(ctx, "SELECT erase($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-			a.Workspace, a.AttemptID, e.OperationID, ids, commitments, b.operations, a.Whole, e.Operator, e.Note)
+		_, err := t.Exec(ctx, statement, args...)
 		return err
 	})
 }

@@ -57,13 +57,12 @@ func (l *Log) whenSealed(ctx context.Context, read func(pg.Querier, head) error)
 	}
 }
 
-// CurrentSeal returns the seal, once it covers the events so far.
-func (l *Log) CurrentSeal(ctx context.Context) (seal *policyv1.Seal, err error) {
-	err = l.whenSealed(ctx, func(_ pg.Querier, h head) error {
-		seal = h.seal
-		return nil
-	})
-	return seal, err
+// CurrentSeal hands out the seal, once it covers the events so far.
+func (l *Log) CurrentSeal(ctx context.Context) (*policyv1.Seal, error) {
+	if err := l.whenSealed(ctx, func(pg.Querier, head) error { return nil }); err != nil {
+		return nil, err
+	}
+	return l.HandOutSeal(ctx)
 }
 
 // Export passes on the sealed log as it is stored, faults and all: judging it is the auditor's job.
@@ -107,7 +106,7 @@ func exportLeaves(ctx context.Context, q pg.Querier, lastID int64, each func(*po
 			}
 		}
 	}
-	for after := int64(-1); ; {
+	for after, end := int64(-1), int64(0); ; {
 		runs, err := pg.All(ctx, q, pgx.RowToStructByPos[run],
 			"SELECT first_leaf, ids, hashes FROM audit_tree WHERE first_leaf > $1 ORDER BY first_leaf LIMIT $2", after, runsAtOnce)
 		if err != nil {
@@ -118,6 +117,9 @@ func exportLeaves(ctx context.Context, q pg.Querier, lastID int64, each func(*po
 			return err
 		}
 		for _, r := range runs {
+			if err := exportSubtrees(ctx, q, end, r.FirstLeaf, each); err != nil {
+				return err
+			}
 			for i, id := range r.IDs {
 				e, err := upTo(id)
 				if err == nil {
@@ -127,9 +129,27 @@ func exportLeaves(ctx context.Context, q pg.Querier, lastID int64, each func(*po
 					return err
 				}
 			}
-			after = r.FirstLeaf
+			after, end = r.FirstLeaf, r.FirstLeaf+int64(len(r.IDs))
 		}
 	}
+}
+
+// exportSubtrees passes on what stands for the folded leaves between two runs: the smallest subtree at each place.
+func exportSubtrees(ctx context.Context, q pg.Querier, from, to int64, each func(*policyv1.Leaf) error) error {
+	for from < to {
+		subtrees, err := pg.All(ctx, q, func(row pgx.CollectableRow) (*policyv1.Leaf, error) {
+			var leaf policyv1.Leaf
+			return &leaf, row.Scan(&from, &leaf.Level, &leaf.Hash)
+		}, `SELECT DISTINCT ON (first_leaf) first_leaf + 1, level, hash FROM audit_subtrees
+			WHERE first_leaf >= $1 AND first_leaf < $2 ORDER BY first_leaf, level LIMIT $3`, from, to, Page)
+		for i := 0; err == nil && i < len(subtrees); i++ {
+			err = each(subtrees[i])
+		}
+		if err != nil || len(subtrees) < Page {
+			return err
+		}
+	}
+	return nil
 }
 
 // run is a row of the tree.

@@ -122,7 +122,8 @@ func nextOrigin(ctx context.Context, t pgx.Tx, keys proof.Keyring, signed string
 	}
 	handover, err := signer.HandOver(last, origin, keys[0])
 	if err == nil {
-		_, err = t.Exec(ctx, "INSERT INTO audit_handovers (signed) VALUES ($1)", handover)
+		_, err = t.Exec(ctx, `WITH mark AS (INSERT INTO audit_marks VALUES ($2) ON CONFLICT DO NOTHING)
+			INSERT INTO audit_handovers (signed) VALUES ($1)`, handover, last.Size)
 	}
 	return origin, err
 }

@@ -41,56 +41,76 @@ func readHead(ctx context.Context, q pg.Querier) (head, error) {
 	return h, err
 }
 
-// Checkpoint returns the latest signed checkpoint, or "" if the log is not sealed.
-func (l *Log) Checkpoint(ctx context.Context) (string, error) {
+// HandOutSeal returns the latest seal, whose checkpoint is empty if the log is not sealed. It marks
+// the checkpoint as kept elsewhere, so that retention leaves the hashes with which to compare it.
+func (l *Log) HandOutSeal(ctx context.Context) (*policyv1.Seal, error) {
 	h, err := readHead(ctx, l.db.Pool)
-	return h.seal.GetCheckpoint(), err
+	if err == nil {
+		_, err = l.db.Pool.Exec(ctx, "INSERT INTO audit_marks VALUES ($1) ON CONFLICT DO NOTHING", h.size)
+	}
+	return h.seal, err
 }
 
 // storedHashes reads the tree. A hash is stored with the leaf that completed it, and a run that
-// starts at leaf n starts at hash 2n less the number of bits set in n.
+// starts at leaf n starts at hash number 2n, less one for each bit that is set in n.
 func storedHashes(ctx context.Context, q pg.Querier) tlog.HashReaderFunc {
 	return func(indexes []int64) ([]tlog.Hash, error) {
-		leaves := pg.Column(indexes, func(index int64) int64 {
+		levels, leaves := make([]int, len(indexes)), make([]int64, len(indexes))
+		for i, index := range indexes {
 			level, n := tlog.SplitStoredHashIndex(index)
-			return (n+1)<<level - 1
-		})
+			levels[i], leaves[i] = level, (n+1)<<level-1
+		}
 		return pg.All(ctx, q, func(row pgx.CollectableRow) (tlog.Hash, error) {
 			var hash []byte
 			if err := row.Scan(&hash); err != nil || len(hash) != tlog.HashSize {
 				return tlog.Hash{}, cmp.Or(err, errDamagedTree)
 			}
 			return tlog.Hash(hash), nil
-		}, `SELECT (SELECT substr(hashes, 32 * (index - 2 * first_leaf + bit_count(first_leaf::bit(64)))::integer + 1, 32)
-				FROM audit_tree WHERE first_leaf <= leaf ORDER BY first_leaf DESC LIMIT 1)
-			FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY wanted(index, leaf, n) ORDER BY n`, indexes, leaves)
+		}, `SELECT coalesce(
+				(SELECT hash FROM audit_subtrees WHERE first_leaf = (leaf >> wanted.level) << wanted.level AND level = wanted.level),
+				(SELECT substr(hashes, 32 * (index - 2 * first_leaf + bit_count(first_leaf::bit(64)))::integer + 1, 32)
+					FROM (SELECT * FROM audit_tree WHERE first_leaf <= leaf ORDER BY first_leaf DESC LIMIT 1) run
+					WHERE leaf < first_leaf + cardinality(ids)))
+			FROM unnest($1::bigint[], $2::integer[], $3::bigint[]) WITH ORDINALITY wanted(index, level, leaf, n) ORDER BY n`,
+			indexes, levels, leaves)
 	}
 }
 
 // Prove returns the latest seal, or nil if there is none, and a proof for each of the entries that it covers.
-func (l *Log) Prove(ctx context.Context, entries []*Entry) (*policyv1.Seal, []*policyv1.Inclusion, error) {
-	h, err := readHead(ctx, l.db.Pool)
-	if err != nil || h.seal.GetCheckpoint() == "" {
-		return nil, nil, err
+func (l *Log) Prove(ctx context.Context, entries []*Entry) (seal *policyv1.Seal, inclusions []*policyv1.Inclusion, err error) {
+	err = l.db.Snapshot(ctx, func(q pg.Querier) error {
+		h, err := readHead(ctx, q)
+		if err != nil || h.seal.GetCheckpoint() == "" {
+			return err
+		}
+		seal = h.seal
+		for _, e := range entries {
+			if e.ID > h.lastID {
+				continue
+			}
+			inclusion, err := prove(ctx, q, h.size, e)
+			if err != nil {
+				return err
+			}
+			inclusions = append(inclusions, inclusion)
+		}
+		return nil
+	})
+	return seal, inclusions, err
+}
+
+// prove gives an event that should be in the tree, and is not, a proof that fails.
+func prove(ctx context.Context, q pg.Querier, size int64, e *Entry) (*policyv1.Inclusion, error) {
+	inclusion := &policyv1.Inclusion{Event: e.sealed()}
+	err := q.QueryRow(ctx, `SELECT first_leaf + coalesce(array_position(ids, $1), 1) - 1 FROM audit_tree
+		WHERE last_id >= $1 ORDER BY last_id LIMIT 1`, e.ID).Scan(&inclusion.Leaf)
+	if err != nil {
+		return nil, err
 	}
-	var inclusions []*policyv1.Inclusion
-	for _, e := range entries {
-		if e.ID > h.lastID {
-			continue
-		}
-		// An event that should be in the tree and is not gets a proof that fails.
-		inclusion := &policyv1.Inclusion{Event: e.sealed()}
-		err := l.db.Pool.QueryRow(ctx, `SELECT first_leaf + coalesce(array_position(ids, $1), 1) - 1 FROM audit_tree
-			WHERE last_id >= $1 ORDER BY last_id LIMIT 1`, e.ID).Scan(&inclusion.Leaf)
-		if err != nil {
-			return nil, nil, err
-		}
-		path, err := tlog.ProveRecord(h.size, inclusion.GetLeaf(), storedHashes(ctx, l.db.Pool))
-		if err != nil && !errors.Is(err, errDamagedTree) {
-			return nil, nil, err
-		}
-		inclusion.Path = pg.Column(path, func(hash tlog.Hash) []byte { return hash[:] })
-		inclusions = append(inclusions, inclusion)
+	path, err := tlog.ProveRecord(size, inclusion.GetLeaf(), storedHashes(ctx, q))
+	if err != nil && !errors.Is(err, errDamagedTree) {
+		return nil, err
 	}
-	return h.seal, inclusions, nil
+	inclusion.Path = pg.Column(path, func(hash tlog.Hash) []byte { return hash[:] })
+	return inclusion, nil
 }

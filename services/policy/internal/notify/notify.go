@@ -64,17 +64,19 @@ func (c Cursors) Claim(ctx context.Context, w Webhook) (claim Claim, err error) 
 		return claim, err
 	}
 	var after int64
-	var free, checkpointDue bool
-	err = c.DB.Pool.QueryRow(ctx, "SELECT after_id, not_before <= now(), checkpoint_at + $2 <= now(), failures, failure FROM webhooks WHERE name = $1",
-		w.Name, checkpointInterval).Scan(&after, &free, &checkpointDue, &claim.Failures, &claim.Failure)
-	if err != nil || !free {
+	var notBefore, checkpointAt, now time.Time
+	err = c.DB.Pool.QueryRow(ctx, "SELECT after_id, not_before, checkpoint_at, now(), failures, failure FROM webhooks WHERE name = $1",
+		w.Name).Scan(&after, &notBefore, &checkpointAt, &now, &claim.Failures, &claim.Failure)
+	if err != nil || now.Before(notBefore) {
 		return claim, err
 	}
 	due := claim
-	if w.Checkpoints && checkpointDue {
-		if due.Checkpoint, err = c.Log.Checkpoint(ctx); err != nil {
+	if w.Checkpoints && now.Sub(checkpointAt) >= checkpointInterval {
+		seal, err := c.Log.HandOutSeal(ctx)
+		if err != nil {
 			return claim, err
 		}
+		due.Checkpoint = seal.GetCheckpoint()
 	}
 	var skipTo int64
 	if due.Events, skipTo, err = c.next(ctx, w, after, horizon); err != nil {
@@ -86,8 +88,9 @@ func (c Cursors) Claim(ctx context.Context, w Webhook) (claim Claim, err error) 
 	} else if skipTo == after {
 		return claim, nil
 	}
+	// Every change of the row moves not_before, so the claim is lost if another replica has been at it.
 	won, err := c.DB.Pool.Exec(ctx, `UPDATE webhooks SET after_id = $3, claim_id = $4, not_before = now() + $5
-		WHERE name = $1 AND after_id = $2 AND not_before <= now()`, w.Name, after, skipTo, due.ID, hold)
+		WHERE name = $1 AND not_before = $2`, w.Name, notBefore, skipTo, due.ID, hold)
 	if err != nil || won.RowsAffected() == 0 {
 		return claim, err
 	}

@@ -25,7 +25,9 @@ func (s *Server) Erase(ctx context.Context, req *policyv1.EraseRequest, stream *
 		}, func(a audit.Erased) error {
 			return stream.Send(&policyv1.EraseResponse{
 				Workspace: a.Workspace, AttemptId: a.AttemptID, Operations: a.Operations, Events: a.Events,
-				AttemptErased: a.Whole, AttemptOpen: a.Open, LeftOperationIds: a.Left[:min(len(a.Left), maxLeftNamed)],
+				AttemptErased: a.Whole, AttemptOpen: a.Open && a.AttemptID != "",
+				LeftOperationIds:   a.Left[:min(len(a.Left), maxLeftNamed)],
+				StandingApprovalId: a.StandingID, StandingApprovalActive: a.Open && a.StandingID != "",
 			})
 		}))
 	}

@@ -101,7 +101,8 @@ func (s *Sealing) Open(log *audit.Log, srv *serve.Server, interval time.Duration
 		chores = append(chores, Chore{"prune ledger", 10 * interval, log.PruneLedger(s.ledgerRetention)})
 	}
 	if s.auditRetention > 0 {
-		chores = append(chores, Chore{"prune audit", 10 * interval, log.PruneEvents(s.auditRetention)})
+		chores = append(chores, Chore{"prune audit", 10 * interval, log.PruneEvents(s.auditRetention)},
+			Chore{"fold audit tree", 10 * interval, log.FoldTree()})
 	}
 	return chores, nil
 }

@@ -15,16 +15,19 @@ type erasure struct {
 	Attempts   int64                     `json:"attempts,string"`
 	Operations int64                     `json:"operations,string"`
 	Events     int64                     `json:"events,string"`
+	Standing   int64                     `json:"standing_approvals,string"`
 	Left       []*policyv1.EraseResponse `json:"left"`
 }
 
 func (e *erasure) add(part *policyv1.EraseResponse) error {
 	e.Operations, e.Events = e.Operations+part.GetOperations(), e.Events+part.GetEvents()
-	if part.GetAttemptErased() {
-		e.Attempts++
-	}
-	if part.GetAttemptOpen() || len(part.GetLeftOperationIds()) > 0 {
+	switch {
+	case part.GetAttemptOpen() || part.GetStandingApprovalActive() || len(part.GetLeftOperationIds()) > 0:
 		e.Left = append(e.Left, part)
+	case part.GetAttemptErased():
+		e.Attempts++
+	case part.GetStandingApprovalId() != "":
+		e.Standing++
 	}
 	return nil
 }
@@ -36,9 +39,10 @@ func erase(a *app.App) *cobra.Command {
 		Short: "Forget what was done for one end user, or in one call",
 		Long: `Shows what it would remove and, with --yes, removes it for good: arguments, results,
 messages, notes, the task, the end user's name, and the digests, salts and keys from
-which they could be guessed. The audit log records the erasure, without the name, and
-still verifies. Unsettled calls and open attempts are named and left: settle or cancel
-them, and erase again. With --operation, the call's attempt keeps its end user and task.`,
+which they could be guessed; and what standing approvals pinned of those arguments. The
+audit log records the erasure, without the name, and still verifies. Unsettled calls, open
+attempts and active standing approvals are named and left: end them, and erase again.
+With --operation, the call's attempt keeps its end user and task.`,
 		Example: "  lumen erase --on-behalf-of ada@example.org --reason 'request 4711'",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -71,7 +75,7 @@ them, and erase again. With --operation, the call's attempt keeps its end user a
 }
 
 func printErasure(a *app.App, req *policyv1.EraseRequest, sum *erasure) {
-	found := sum.Attempts+sum.Operations+sum.Events > 0
+	found := sum.Attempts+sum.Operations+sum.Events+sum.Standing > 0
 	switch {
 	case !found && len(sum.Left) == 0:
 		a.Printf("Nothing is on record to erase. A name must match exactly, in its case too.\n")
@@ -82,6 +86,7 @@ func printErasure(a *app.App, req *policyv1.EraseRequest, sum *erasure) {
 		a.Fields(
 			review.Count(sum.Operations, "call"), "arguments, result, message, digest and key",
 			review.Count(sum.Attempts, "attempt"), "end user and task",
+			review.Count(sum.Standing, "standing approval"), "pinned arguments and note",
 			review.Count(sum.Events, "audit event"), "end user, task, notes, digests and salt",
 		)
 	}
@@ -89,6 +94,11 @@ func printErasure(a *app.App, req *policyv1.EraseRequest, sum *erasure) {
 		a.Heading("Left")
 	}
 	for _, part := range sum.Left {
+		if part.GetStandingApprovalActive() {
+			a.Printf("  Standing approval %s in %s pins arguments, and is active; revoke it, and erase again.\n",
+				part.GetStandingApprovalId(), part.GetWorkspace())
+			continue
+		}
 		why := "has unsettled calls; resolve them or let them end"
 		if part.GetAttemptOpen() {
 			why = "is open; end or cancel it"

@@ -204,7 +204,8 @@ func printReport(a *app.App, r *proof.Report, checkpointFiles []string) {
 		fields = append(fields, "Erased", review.Count(r.Erased, "event")+"; lumen audit --action data.erased says by whom")
 	}
 	if r.Pruned > 0 {
-		fields = append(fields, "Pruned", review.Count(r.Pruned, "event")+" from before "+review.Time(timestamppb.New(r.PrunedBefore)))
+		fields = append(fields, "Pruned", review.Count(r.Pruned, "event")+" from before "+review.Time(timestamppb.New(r.PrunedBefore)),
+			"Whole since", review.Time(timestamppb.New(r.WholeSince)))
 	}
 	if r.Unsealed > 0 {
 		fields = append(fields, "Not sealed yet", review.Count(r.Unsealed, "newer event"))
