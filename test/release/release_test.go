@@ -3,11 +3,15 @@
 package release
 
 import (
+	"cmp"
 	"crypto/rand"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -34,6 +38,12 @@ func TestAnUpgradeKeepsWhatTheLastReleaseStoredAndItsProgramsWorking(t *testing.
 
 	d.migrate(t, d.current)
 	step("running replicas read the new schema", func(t *testing.T) { wantKept(t, "", before, d.read(t, d.released, h)) })
+	step("doctor warns that they would refuse a newer access file", func(t *testing.T) {
+		out := harness.Run(t, d.command(t, d.current, "lumen", "doctor", "--context", "operator"))
+		if out.Code != 0 || !strings.Contains(out.Stdout, "would refuse") {
+			t.Errorf("doctor gave %+v", out)
+		}
+	})
 
 	d.start(t, d.current, services...)
 	step("the released CLI finds everything whole", func(t *testing.T) { wantKept(t, "", before, d.read(t, d.released, h)) })
@@ -91,6 +101,72 @@ func TestAnUpgradeKeepsWhatTheLastReleaseStoredAndItsProgramsWorking(t *testing.
 		d.start(t, d.current, mix.current...)
 		t.Run(mix.name, func(t *testing.T) { d.wantCallsToWork(t, api) })
 	}
+
+	step("all that either release wrote is sealed, found by its end user and erased", func(t *testing.T) {
+		keyFile := filepath.Join(d.Dir, "release-audit.key")
+		d.cli(t, d.current, "", "audit", "new-key", keyFile)
+		key := strings.TrimSpace(d.cli(t, d.current, "", "audit", "public-key", keyFile))
+		d.flags[harness.Policy] = append(d.flags[harness.Policy], "--audit-key-file", keyFile)
+		d.start(t, d.current, harness.Policy)
+		verify := func() string { return d.cli(t, d.current, "auditor", "audit", "verify", "--audit-key", key) }
+		if got, want := verify(), fmt.Sprintf(" %d events", len(d.AuditEvents(t, &policyv1.ReadAuditRequest{}))); !strings.Contains(got, want) {
+			t.Errorf("verify printed %s, want%s", got, want)
+		}
+		for _, a := range harness.Ask(t, d.Auditor().Attempts.ListAttempts, &policyv1.ListAttemptsRequest{}).GetAttempts() {
+			for _, e := range d.AuditEvents(t, &policyv1.ReadAuditRequest{AttemptId: a.GetId()}) {
+				if e.GetOnBehalfOf() != a.GetOnBehalfOf() {
+					t.Errorf("%v is not for %q", e, a.GetOnBehalfOf())
+				}
+			}
+		}
+		story := harness.Ask(t, d.Auditor().Audit.ExplainOperation, &policyv1.ExplainOperationRequest{OperationId: h.calls[succeeded].GetId()})
+		if len(story.GetInclusions()) == 0 || len(story.GetInclusions()[0].GetEvent().GetSalt()) == 0 {
+			t.Errorf("an event of the release has no proof, or no salt: %v", story.GetInclusions())
+		}
+		h.attempt.Cancel(t)
+		d.cli(t, d.current, "operator", "erase", "--on-behalf-of", "ada@example.org", "--reason", "asked", "--yes")
+		if op := d.Operation(t, h.calls[succeeded].GetId()); op.GetArgumentsJson() != "" || !strings.Contains(verify(), "Erased") {
+			t.Errorf("the erased call is %v", op)
+		}
+	})
+}
+
+func TestTheReleasesCallsGoOnWhileTheSchemaIsMigrated(t *testing.T) {
+	server := harness.NewMCPServer(t, "mcp.example.com")
+	d := newDeployment(t, server.Upstream)
+	d.migrate(t, d.released)
+	d.start(t, d.released, services...)
+	var calling sync.WaitGroup
+	var migrated atomic.Bool
+	var calls atomic.Int64
+	defer calling.Wait()
+	defer migrated.Store(true)
+	for _, workspace := range d.Workspaces {
+		d.Provide(t, workspace, server.Plugin("notes"))
+		d.GrantStanding(t, workspace, echo, 10_000)
+		calling.Go(func() {
+			attempts := d.Worker(workspace).Attempts
+			for n := 0; n < 10_000 && !migrated.Load() && !t.Failed(); n++ {
+				composed, err := attempts.ComposeAttempt(t.Context(), &policyv1.ComposeAttemptRequest{Workspace: workspace})
+				id := composed.GetAttempt().GetId()
+				started, startErr := attempts.StartAttempt(t.Context(), &policyv1.StartAttemptRequest{Workspace: workspace, AttemptId: id})
+				a := harness.Attempt{Workspace: workspace, Capability: started.GetCapability(), Worker: d.Worker(workspace)}
+				op, callErr := a.TryCall(t.Context(), echo, `{"text":"meanwhile"}`, "key")
+				_, endErr := attempts.EndAttempt(t.Context(), &policyv1.EndAttemptRequest{Workspace: workspace, AttemptId: id})
+				if err := cmp.Or(err, startErr, callErr, endErr); err != nil || op.GetState() != succeeded {
+					t.Errorf("a call is %s: %v", op.GetState(), err)
+				}
+				calls.Add(1)
+			}
+		})
+	}
+	more := func() {
+		from := calls.Load()
+		harness.Eventually(t, "more calls", func() bool { return calls.Load() > from+20 || t.Failed() })
+	}
+	more()
+	d.migrate(t, d.current)
+	more()
 }
 
 func (d *deployment) manifestOf(t *testing.T, id string) string {
