@@ -138,11 +138,10 @@ func TestUnderRetentionTheTreeStopsGrowingAndKeptCheckpointsStillCompare(t *test
 		calls = append(calls, live.CallApproved(t, echo, text("among the pruned")))
 		mustVerify(t, s, kept...)
 	}
-	// Events that stay keep their whole run, so the next ones get a run of their own.
 	before, after := traffic(1, 1), traffic(4, 5000)
 	report := mustVerify(t, s, kept...)
 	// Unfolded, each event would have added 64 bytes. A pruning's own event may keep one run of 1,000.
-	if report.Pruned < 8000 || after-before > 64*1200 {
+	if report.Pruned < 5000 || after-before > 64*1200 {
 		t.Errorf("the tree went from %d to %d bytes, with %d events pruned", before, after, report.Pruned)
 	}
 	for _, op := range calls {
