@@ -12,9 +12,16 @@ info:
 security:
 - identity: []
 tags:
+- name: APIService
+  description: 'APIService calls the OpenAPI tools that are bound to a connection: an operator''s credential for one API.
+    It alone holds those credentials.'
 - name: CatalogService
   description: CatalogService imports packages and serves their immutable versions. All text that it returns comes from packages
     and is untrusted.
+- name: ConsoleService
+  description: ConsoleService is what the console tells the CLI.
+- name: WebhookService
+  description: WebhookService is served by the console, which holds the webhooks' secrets.
 - name: IdentityService
   description: IdentityService is served by every Lumen service.
 - name: EgressService
@@ -25,14 +32,103 @@ tags:
   description: AttemptService gives one run of an agent its frozen tools and skills.
 - name: AuditService
   description: AuditService reads the ledger and the audit log.
+- name: CallService
+  description: CallService follows calls that an adapter has recorded. It starts none. A gateway makes a session's call at
+    an adapter, with the token as its capability. Unless its key is one that the attempt has used, the call joins the session's
+    uncollected operation with the same tool and arguments, if there is one.
+- name: InboxService
+  description: InboxService reads the calls that wait for a person, and how calls end.
 - name: InstallationService
   description: InstallationService decides what a workspace has and may call.
+- name: SealService
+  description: SealService gives what is needed to prove the audit log, and erases from it.
+- name: SessionService
+  description: SessionService hands an attempt to a sandbox. A session is a running attempt and a token that is worth its
+    tools and skills, only when a gateway presents it.
+- name: SignInService
+  description: SignInService lets the holder of a certificate into the console.
 - name: SwitchService
   description: SwitchService lets an operator take authority away everywhere at once. Once one of its commands has returned,
     no dispatch that it covers begins.
 - name: WorkspaceService
   description: WorkspaceService reads and changes a whole workspace at once.
 paths:
+  /lumen.apis.v1.APIService/CallTool:
+    servers:
+    - url: https://{apis}
+      variables:
+        apis:
+          default: localhost:7405
+    post:
+      operationId: APIService_CallTool
+      tags: [APIService]
+      description: CallTool is EgressService.CallTool for a tool that is bound to a connection.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.apis.v1.CallToolRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.apis.v1.CallToolResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.apis.v1.APIService/ListConnections:
+    servers:
+    - url: https://{apis}
+      variables:
+        apis:
+          default: localhost:7405
+    post:
+      operationId: APIService_ListConnections
+      tags: [APIService]
+      description: ListConnections describes the connections of the caller's workspaces, without their secrets.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.apis.v1.ListConnectionsRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.apis.v1.ListConnectionsResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.apis.v1.APIService/ListHiddenParameters:
+    servers:
+    - url: https://{apis}
+      variables:
+        apis:
+          default: localhost:7405
+    post:
+      operationId: APIService_ListHiddenParameters
+      tags: [APIService]
+      description: ListHiddenParameters says which parameters to keep from an agent. A call that sets one is refused, and
+        one that the frozen schema requires is not needed.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.apis.v1.ListHiddenParametersRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.apis.v1.ListHiddenParametersResponse'
+        default:
+          $ref: '#/components/responses/Error'
   /lumen.catalog.v1.CatalogService/GetTool:
     servers:
     - url: https://{catalog}
@@ -181,6 +277,56 @@ paths:
             application/connect+json:
               schema:
                 $ref: '#/components/schemas/lumen.catalog.v1.ReadFilesResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.console.v1.ConsoleService/GetConsole:
+    servers:
+    - url: https://{console}
+      variables:
+        console:
+          default: localhost:7407
+    post:
+      operationId: ConsoleService_GetConsole
+      tags: [ConsoleService]
+      description: GetConsole says where browsers find the console.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.console.v1.GetConsoleRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.console.v1.GetConsoleResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.console.v1.WebhookService/TestWebhooks:
+    servers:
+    - url: https://{console}
+      variables:
+        console:
+          default: localhost:7407
+    post:
+      operationId: WebhookService_TestWebhooks
+      tags: [WebhookService]
+      description: TestWebhooks sends a test message, once, and says how each receiver answered.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.console.v1.TestWebhooksRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.console.v1.TestWebhooksResponse'
         default:
           $ref: '#/components/responses/Error'
   /lumen.core.v1.IdentityService/WhoAmI:
@@ -419,7 +565,7 @@ paths:
       operationId: ApprovalService_WatchApprovals
       tags: [ApprovalService]
       description: WatchApprovals sends the calls that await approval, oldest first, then each new one, and each of them again
-        when it stops waiting.
+        when its twin changes or it stops waiting.
       requestBody:
         required: true
         content:
@@ -686,6 +832,31 @@ paths:
                 $ref: '#/components/schemas/lumen.policy.v1.GetOperationResponse'
         default:
           $ref: '#/components/responses/Error'
+  /lumen.policy.v1.AuditService/ListAuditEvents:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: AuditService_ListAuditEvents
+      tags: [AuditService]
+      description: ListAuditEvents lists events, newest first. It is for browsing; ReadAudit is for following.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.ListAuditEventsRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.ListAuditEventsResponse'
+        default:
+          $ref: '#/components/responses/Error'
   /lumen.policy.v1.AuditService/ListOperations:
     servers:
     - url: https://{policy}
@@ -737,6 +908,184 @@ paths:
                 $ref: '#/components/schemas/lumen.policy.v1.ReadAuditResponse'
         default:
           $ref: '#/components/responses/Error'
+  /lumen.policy.v1.CallService/AbandonRequest:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: CallService_AbandonRequest
+      tags: [CallService]
+      description: AbandonRequest notes that a client has stopped waiting for a request, which another replica of the gateway
+        may be serving.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.AbandonRequestRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.AbandonRequestResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.CallService/CollectAnswers:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: CallService_CollectAnswers
+      tags: [CallService]
+      description: CollectAnswers reports whether final answers reached their clients. From handing one over until this report,
+        or for 5 seconds, a call that would join its operation is held.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.CollectAnswersRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.CollectAnswersResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.CallService/FindCall:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: CallService_FindCall
+      tags: [CallService]
+      description: FindCall tells an attempt's worker what became of a key, even once the attempt is over.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.FindCallRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.FindCallResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.CallService/WaitSessionCall:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: CallService_WaitSessionCall
+      tags: [CallService]
+      description: WaitSessionCall answers once an operation is neither awaiting approval nor in flight, or after 30 seconds.
+        It sends nothing, and collects nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.WaitSessionCallRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.WaitSessionCallResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.InboxService/CountOutcomes:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: InboxService_CountOutcomes
+      tags: [InboxService]
+      description: CountOutcomes counts calls by how they ended, hour by hour. It lags the ledger by a few seconds.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.CountOutcomesRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.CountOutcomesResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.InboxService/GroupWaiting:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: InboxService_GroupWaiting
+      tags: [InboxService]
+      description: GroupWaiting groups them. The group with the oldest call comes first.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.GroupWaitingRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.GroupWaitingResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.InboxService/ListWaiting:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: InboxService_ListWaiting
+      tags: [InboxService]
+      description: ListWaiting lists the calls that await approval, oldest first.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.ListWaitingRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.ListWaitingResponse'
+        default:
+          $ref: '#/components/responses/Error'
   /lumen.policy.v1.InstallationService/DisableTool:
     servers:
     - url: https://{policy}
@@ -771,7 +1120,8 @@ paths:
     post:
       operationId: InstallationService_EnableTool
       tags: [InstallationService]
-      description: EnableTool lets new attempts freeze one tool.
+      description: EnableTool lets new attempts freeze one tool. One that is enabled on other terms is first disabled, in
+        the same transaction.
       requestBody:
         required: true
         content:
@@ -961,6 +1311,212 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/lumen.policy.v1.UninstallResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SealService/Erase:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SealService_Erase
+      tags: [SealService]
+      description: Erase removes what is personal of one end user or one call, an attempt at a time. It can be repeated, and
+        then goes on where it was cut off.
+      requestBody:
+        required: true
+        content:
+          application/connect+json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.EraseRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/connect+json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.EraseResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SealService/ExportLog:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SealService_ExportLog
+      tags: [SealService]
+      description: ExportLog streams the whole sealed log as it stood at one moment, after the same wait. The caller needs
+        every workspace.
+      requestBody:
+        required: true
+        content:
+          application/connect+json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.ExportLogRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/connect+json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.ExportLogResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SealService/GetCheckpoint:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SealService_GetCheckpoint
+      tags: [SealService]
+      description: GetCheckpoint returns the latest checkpoint. It first waits up to five seconds for the events so far to
+        be sealed.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.GetCheckpointRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.GetCheckpointResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SessionService/GetSession:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SessionService_GetSession
+      tags: [SessionService]
+      description: GetSession tells a gateway what a live token is worth. Any other token is CAPABILITY_INVALID, with one
+        message.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.GetSessionRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.GetSessionResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SessionService/OpenSession:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SessionService_OpenSession
+      tags: [SessionService]
+      description: OpenSession composes and starts an attempt, and issues its token. The token needs no renewal, and dies
+        with the attempt or with its worker's access.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.OpenSessionRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.OpenSessionResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SessionService/ReplaceSessionToken:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SessionService_ReplaceSessionToken
+      tags: [SessionService]
+      description: ReplaceSessionToken raises the generation and issues a token, which kills the one before it. Only the worker
+        that opened the session can.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.ReplaceSessionTokenRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.ReplaceSessionTokenResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SignInService/IssueSignInLink:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SignInService_IssueSignInLink
+      tags: [SignInService]
+      description: IssueSignInLink returns a token that works once, within a minute.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.IssueSignInLinkRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.IssueSignInLinkResponse'
+        default:
+          $ref: '#/components/responses/Error'
+  /lumen.policy.v1.SignInService/SpendSignInLink:
+    servers:
+    - url: https://{policy}
+      variables:
+        policy:
+          default: localhost:7402
+    post:
+      operationId: SignInService_SpendSignInLink
+      tags: [SignInService]
+      description: SpendSignInLink tells the console whose token it has been shown.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/lumen.policy.v1.SpendSignInLinkRequest'
+      responses:
+        '200':
+          description: The reply.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/lumen.policy.v1.SpendSignInLinkResponse'
         default:
           $ref: '#/components/responses/Error'
   /lumen.policy.v1.SwitchService/ListSwitches:
@@ -1174,6 +1730,107 @@ components:
                 type: string
                 description: The cause and the next step.
   schemas:
+    lumen.apis.v1.CallToolRequest:
+      type: object
+      description: CallToolRequest holds the call.
+      properties:
+        call:
+          $ref: '#/components/schemas/lumen.core.v1.ToolCall'
+          description: A call of a bound tool.
+    lumen.apis.v1.CallToolResponse:
+      type: object
+      description: CallToolResponse holds the call's record.
+      properties:
+        operation:
+          $ref: '#/components/schemas/lumen.core.v1.Operation'
+          description: The operation, as it stands on record.
+    lumen.apis.v1.Connection:
+      type: object
+      description: Connection is one entry of the connections file.
+      properties:
+        hiddenParameters:
+          type: array
+          description: The parameters that no argument may set.
+          items:
+            $ref: '#/components/schemas/lumen.apis.v1.Parameter'
+        kind:
+          type: string
+          description: bearer, header, query, basic, client_credentials or none.
+        name:
+          type: string
+          description: The name by which a reviewer binds it.
+        networks:
+          type: array
+          description: The private ranges that its host may resolve to.
+          items:
+            type: string
+        problem:
+          type: string
+          description: Why it cannot be used; empty if it can.
+        url:
+          type: string
+          description: The origin, and the path under which every request must stay.
+        workspaces:
+          type: array
+          description: The caller's workspaces that it serves.
+          items:
+            type: string
+    lumen.apis.v1.ListConnectionsRequest:
+      type: object
+      description: ListConnectionsRequest chooses connections.
+      properties:
+        workspace:
+          type: string
+          description: Only those that serve this workspace; empty for all of the caller's.
+    lumen.apis.v1.ListConnectionsResponse:
+      type: object
+      description: ListConnectionsResponse holds them all.
+      properties:
+        connections:
+          type: array
+          description: Sorted by name.
+          items:
+            $ref: '#/components/schemas/lumen.apis.v1.Connection'
+    lumen.apis.v1.ListHiddenParametersRequest:
+      type: object
+      description: ListHiddenParametersRequest names the connections of a manifest's tools.
+      properties:
+        connections:
+          type: array
+          description: The connections' names.
+          items:
+            type: string
+        workspace:
+          type: string
+          description: The attempt's workspace.
+    lumen.apis.v1.ListHiddenParametersResponse:
+      type: object
+      description: ListHiddenParametersResponse leaves out a connection that does not serve the workspace.
+      properties:
+        hidden:
+          type: object
+          description: By connection.
+          additionalProperties:
+            $ref: '#/components/schemas/lumen.apis.v1.Parameters'
+    lumen.apis.v1.Parameter:
+      type: object
+      description: Parameter is a parameter of an HTTP request.
+      properties:
+        bucket:
+          type: string
+          description: 'The member of the arguments that holds it: "headers", "query", or "body" for a form.'
+        name:
+          type: string
+          description: Its name, in any letter case.
+    lumen.apis.v1.Parameters:
+      type: object
+      description: Parameters is a list of parameters.
+      properties:
+        parameters:
+          type: array
+          description: The parameters.
+          items:
+            $ref: '#/components/schemas/lumen.apis.v1.Parameter'
     lumen.catalog.v1.AgentPluginHeader:
       type: object
       description: AgentPluginHeader says what an upload must turn out to be.
@@ -1338,6 +1995,9 @@ components:
         documentDigest:
           type: string
           description: The document's digest, computed elsewhere.
+        privateServers:
+          type: boolean
+          description: Keep the operations at private hosts, which only a connection with networks can call.
         profile:
           type: string
           description: '"bounded", the default, or "extended".'
@@ -1528,6 +2188,48 @@ components:
         versionDigest:
           type: string
           description: The version's digest.
+    lumen.console.v1.GetConsoleRequest:
+      type: object
+      description: GetConsoleRequest is empty.
+    lumen.console.v1.GetConsoleResponse:
+      type: object
+      description: GetConsoleResponse describes the console.
+      properties:
+        linkUrl:
+          type: string
+          description: Where to send a browser with a sign-in token, as the query parameter "token".
+        url:
+          type: string
+          description: Its origin, such as "https://lumen.example.com".
+    lumen.console.v1.TestWebhooksRequest:
+      type: object
+      description: TestWebhooksRequest names a webhook.
+      properties:
+        name:
+          type: string
+          description: Its name in the webhooks file; empty for all of them.
+    lumen.console.v1.TestWebhooksResponse:
+      type: object
+      description: TestWebhooksResponse has an entry for each webhook, in the file's order.
+      properties:
+        results:
+          type: array
+          description: The results.
+          items:
+            $ref: '#/components/schemas/lumen.console.v1.WebhookTest'
+    lumen.console.v1.WebhookTest:
+      type: object
+      description: WebhookTest is how one receiver answered.
+      properties:
+        delivered:
+          type: boolean
+          description: Whether the receiver took the message.
+        failure:
+          type: string
+          description: Why not. It never holds the URL.
+        name:
+          type: string
+          description: The webhook's name.
     lumen.core.v1.Operation:
       type: object
       description: Operation is the record of one call.
@@ -1545,6 +2247,9 @@ components:
         attemptId:
           type: string
           description: The attempt that made it.
+        connection:
+          type: string
+          description: The connection whose credential it uses, if any.
         createTime:
           type: string
           format: date-time
@@ -1581,6 +2286,9 @@ components:
         purged:
           type: boolean
           description: Whether retention has removed its arguments and result.
+        readOnly:
+          type: boolean
+          description: Whether a reviewer marked its tool read-only.
         reason:
           $ref: '#/components/schemas/lumen.core.v1.Reason'
           description: Why it did not succeed, or how it was settled.
@@ -1605,7 +2313,8 @@ components:
           description: The tool that it calls.
         twinOperationId:
           type: string
-          description: An ambiguous operation with the same tool and arguments, if there is one.
+          description: An operation with the same tool and arguments that may have taken effect without an answer, if there
+            is one.
         updateTime:
           type: string
           format: date-time
@@ -1628,7 +2337,7 @@ components:
         - `OPERATION_STATE_APPROVED`: Repeating the call with its key sends it.
         - `OPERATION_STATE_DISPATCHED`: An adapter holds the lease and may be sending it.
         - `OPERATION_STATE_SUCCEEDED`: The upstream answered with a result.
-        - `OPERATION_STATE_FAILED`: It never left, or the upstream answered with an error.
+        - `OPERATION_STATE_FAILED`: It never left, the upstream answered with an error, or a read-only call got no answer.
         - `OPERATION_STATE_AMBIGUOUS`: It may have left and no answer came. It is never resent.
         - `OPERATION_STATE_DENIED`: A reviewer denied it. Nothing was sent.
         - `OPERATION_STATE_EXPIRED`: Its time for a decision or a dispatch ran out. Nothing was sent.
@@ -1718,6 +2427,8 @@ components:
         - `REASON_GITHUB_CREDENTIAL_REJECTED`: GitHub does not accept the connector's credential.
         - `REASON_GITHUB_FORBIDDEN`: The app lacks a permission.
         - `REASON_COMMENT_ABSENT`: A complete scan after the settle time did not find the comment.
+        - `REASON_CONNECTION_REFUSED`: The connection is unknown or broken, or does not serve this workspace, origin or path.
+        - `REASON_CREDENTIAL_REJECTED`: The API or its token endpoint refused the connection's credential.
       enum:
       - REASON_UNSPECIFIED
       - REASON_INTERNAL
@@ -1787,6 +2498,8 @@ components:
       - REASON_GITHUB_CREDENTIAL_REJECTED
       - REASON_GITHUB_FORBIDDEN
       - REASON_COMMENT_ABSENT
+      - REASON_CONNECTION_REFUSED
+      - REASON_CREDENTIAL_REJECTED
     lumen.core.v1.Skill:
       type: object
       description: Skill is a folder of instructions.
@@ -1825,10 +2538,11 @@ components:
           description: A JSON object of at most 1 MiB, without duplicate keys.
         capability:
           type: string
-          description: The attempt's current capability.
+          description: The attempt's current capability or, from a gateway, its session's token.
         idempotencyKey:
           type: string
           description: Up to 128 printable ASCII characters, scoped to the attempt. The same key returns the same operation.
+            A gateway may leave it empty; see CallService.
         toolId:
           type: string
           description: A tool in the attempt's manifest.
@@ -1859,18 +2573,22 @@ components:
           description: The name that the upstream knows it by.
         needsCredential:
           type: boolean
-          description: Whether the upstream requires a credential; such a tool cannot be enabled.
+          description: Whether the upstream requires a credential; such a tool needs a connection.
         title:
           type: string
           description: A title for people.
     lumen.core.v1.ToolKind:
       type: string
-      description: ToolKind says which adapter calls a tool.
+      description: |-
+        ToolKind says which adapter calls a tool.
+
+        - `TOOL_KIND_API`: An OpenAPI tool that is bound to a connection. No definition has this kind.
       enum:
       - TOOL_KIND_UNSPECIFIED
       - TOOL_KIND_MCP
       - TOOL_KIND_OPENAPI
       - TOOL_KIND_GITHUB
+      - TOOL_KIND_API
     lumen.core.v1.ToolResult:
       type: object
       description: ToolResult is what an upstream answered.
@@ -1916,12 +2634,17 @@ components:
         accessDigest:
           type: string
           description: The digest of the access file in force.
+        accessFormat:
+          type: integer
+          format: int32
+          description: The newest format of access file that the service reads. 0 stands for 1, which has no people and none
+            of the roles apis, gateway and console.
         identity:
           type: string
           description: The SPIFFE URI in the caller's certificate.
         problems:
           type: array
-          description: What keeps the service from being ready, if anything.
+          description: What keeps the service from being ready, or is broken in it.
           items:
             type: string
         role:
@@ -1933,6 +2656,11 @@ components:
         serviceVersion:
           type: string
           description: The service's release.
+        warnings:
+          type: array
+          description: What may need mending, and may also be as the operator wants it.
+          items:
+            type: string
         workspaces:
           type: array
           description: The workspaces that the caller may name.
@@ -2012,6 +2740,10 @@ components:
         name:
           type: string
           description: Its name.
+        readOnlyHint:
+          type: boolean
+          description: The server says that the tool changes nothing. It is a suggestion to the reviewer, and no part of a
+            report or a definition.
         title:
           type: string
           description: Its title.
@@ -2035,6 +2767,22 @@ components:
         url:
           type: string
           description: Its URL.
+    lumen.policy.v1.AbandonRequestRequest:
+      type: object
+      description: AbandonRequestRequest names a client's request.
+      properties:
+        request:
+          type: string
+          description: The gateway's tag for it, of up to 64 bytes. A session's last 256 are kept.
+        token:
+          type: string
+          description: The session's token.
+        workspace:
+          type: string
+          description: The session's workspace.
+    lumen.policy.v1.AbandonRequestResponse:
+      type: object
+      description: AbandonRequestResponse is empty.
     lumen.policy.v1.ApplyCommandsRequest:
       type: object
       description: ApplyCommandsRequest is one workspace's part of a plan.
@@ -2161,13 +2909,17 @@ components:
           description: The attempt concerned.
         detail:
           type: object
-          description: Digests, notes and the like; never arguments or results.
+          description: Digests, notes and the like; never arguments or results. "via" names the console through which a person
+            acted.
           additionalProperties:
             type: string
         id:
           type: string
           pattern: ^-?[0-9]+$
           description: Rises with time, with gaps.
+        onBehalfOf:
+          type: string
+          description: The end user of its attempt.
         operationId:
           type: string
           description: The operation concerned.
@@ -2253,6 +3005,18 @@ components:
       - CAPABILITY_KIND_SERVER
       - CAPABILITY_KIND_TOOL
       - CAPABILITY_KIND_FILE
+    lumen.policy.v1.CollectAnswersRequest:
+      type: object
+      description: CollectAnswersRequest covers answers of any sessions.
+      properties:
+        answers:
+          type: array
+          description: Up to 1,000 answers. One that matches no uncollected operation is skipped.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.HandedAnswer'
+    lumen.policy.v1.CollectAnswersResponse:
+      type: object
+      description: CollectAnswersResponse is empty.
     lumen.policy.v1.Command:
       type: object
       description: Command is one step of a plan. Its workspace must be the request's.
@@ -2306,6 +3070,26 @@ components:
         attempt:
           $ref: '#/components/schemas/lumen.policy.v1.Attempt'
           description: The attempt, not yet started.
+    lumen.policy.v1.CountOutcomesRequest:
+      type: object
+      description: CountOutcomesRequest selects hours.
+      properties:
+        since:
+          type: string
+          format: date-time
+          description: From the hour that holds this time. Counts are kept for 32 days.
+        workspace:
+          type: string
+          description: Only this workspace; empty for all of the caller's.
+    lumen.policy.v1.CountOutcomesResponse:
+      type: object
+      description: CountOutcomesResponse holds the counts.
+      properties:
+        counts:
+          type: array
+          description: The hours in which a call ended, oldest first.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.OutcomeCount'
     lumen.policy.v1.DenyOperationRequest:
       type: object
       description: DenyOperationRequest names an operation.
@@ -2377,8 +3161,8 @@ components:
 
         - `DRIFT_KIND_UNSPECIFIED`: It does not differ.
         - `DRIFT_KIND_MISSING`: The server no longer lists it; calls are refused.
-        - `DRIFT_KIND_SCHEMA`: Its schema changed; calls are refused.
-        - `DRIFT_KIND_DESCRIPTION`: Its description changed; calls go on, and agents see the reviewed one.
+        - `DRIFT_KIND_SCHEMA`: What its schema accepts has changed; calls are refused.
+        - `DRIFT_KIND_DESCRIPTION`: Its description, a default or the wording of its schema changed. Agents see the reviewed text, and only a call that relies on a changed default is refused.
       enum:
       - DRIFT_KIND_UNSPECIFIED
       - DRIFT_KIND_MISSING
@@ -2391,6 +3175,10 @@ components:
         approveExternalSideEffects:
           type: boolean
           description: 'Must be true: calls may change things outside Lumen.'
+        connection:
+          type: string
+          description: For an OpenAPI tool, the name of the connection through which the apis service calls it. A tool that
+            needs a credential needs one.
         diffDigest:
           type: string
           description: The diff that was accepted.
@@ -2401,9 +3189,18 @@ components:
           type: string
           pattern: ^-?[0-9]+$
           description: The current installation version.
+        readOnly:
+          type: boolean
+          description: The reviewer's word that a call changes nothing. A lost answer is then a failure, and makes no later
+            call wait. A comment cannot have the mark.
         secretBinding:
           type: string
-          description: 'Must be empty: credentialed remote execution is off.'
+          description: 'Must be empty: a credential reaches a tool only through a connection.'
+        timeout:
+          type: string
+          pattern: ^-?[0-9]+(\.[0-9]{1,9})?s$
+          description: 'How long a call may take, in place of its adapter''s limit: whole seconds, at most 30 minutes. GitHub''s
+            tools take none.'
         toolId:
           type: string
           description: The tool.
@@ -2437,6 +3234,60 @@ components:
         attempt:
           $ref: '#/components/schemas/lumen.policy.v1.Attempt'
           description: The attempt.
+    lumen.policy.v1.EraseRequest:
+      type: object
+      description: EraseRequest names an end user or a call, not both.
+      properties:
+        confirm:
+          type: boolean
+          description: Whether to erase. Otherwise the answer says what would be erased.
+        note:
+          type: string
+          description: Why, for the audit log. It must not hold the end user's name.
+        onBehalfOf:
+          type: string
+          description: The end user, exactly as attempts name them.
+        operationId:
+          type: string
+          description: The call.
+        workspace:
+          type: string
+          description: Only in this workspace; empty for all.
+    lumen.policy.v1.EraseResponse:
+      type: object
+      description: EraseResponse is what was, or would be, erased of one attempt or of one standing approval.
+      properties:
+        attemptErased:
+          type: boolean
+          description: Whether the attempt loses its end user and task.
+        attemptId:
+          type: string
+          description: The attempt.
+        attemptOpen:
+          type: boolean
+          description: Whether the attempt is still open, so that all of it is left.
+        events:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many events lose their end user, notes, digests and salt.
+        leftOperationIds:
+          type: array
+          description: The calls that are left, as they are unsettled or their attempt is open; at most 1,000 are named.
+          items:
+            type: string
+        operations:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many calls lose their arguments, result, message, digest and key.
+        standingApprovalActive:
+          type: boolean
+          description: Whether the standing approval is still active, so that all of it is left.
+        standingApprovalId:
+          type: string
+          description: In place of an attempt, a standing approval that loses its schema and notes.
+        workspace:
+          type: string
+          description: Its workspace.
     lumen.policy.v1.ExplainOperationRequest:
       type: object
       description: ExplainOperationRequest names an operation.
@@ -2462,15 +3313,73 @@ components:
           description: Its own events, oldest first; at most 1,000.
           items:
             $ref: '#/components/schemas/lumen.policy.v1.AuditEvent'
+        inclusions:
+          type: array
+          description: A proof for each of its events that is sealed.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.Inclusion'
         install:
           $ref: '#/components/schemas/lumen.policy.v1.InstallRecord'
           description: Who imported and who installed its version.
         operation:
           $ref: '#/components/schemas/lumen.core.v1.Operation'
           description: The operation, with its arguments and result.
+        seal:
+          $ref: '#/components/schemas/lumen.policy.v1.Seal'
+          description: What the inclusions are proved against; absent if the log is not sealed.
         standingApproval:
           $ref: '#/components/schemas/lumen.policy.v1.StandingApproval'
           description: The standing approval that covered it, if one did.
+    lumen.policy.v1.ExportHeader:
+      type: object
+      description: ExportHeader opens an export.
+      properties:
+        prunedLeaves:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many leaves, from the first, retention has been through.
+        seal:
+          $ref: '#/components/schemas/lumen.policy.v1.Seal'
+          description: What the leaves must add up to.
+        unsealedEvents:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many newer events are not sealed yet, counted up to a million.
+    lumen.policy.v1.ExportLogRequest:
+      type: object
+      description: ExportLogRequest is empty.
+    lumen.policy.v1.ExportLogResponse:
+      type: object
+      description: ExportLogResponse is the header, in the first message, or the next leaves.
+      properties:
+        header:
+          $ref: '#/components/schemas/lumen.policy.v1.ExportHeader'
+          description: The header.
+        leaves:
+          type: array
+          description: The next leaves, in order.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.Leaf'
+    lumen.policy.v1.FindCallRequest:
+      type: object
+      description: FindCallRequest names a key of one of the worker's own attempts.
+      properties:
+        attemptId:
+          type: string
+          description: The attempt.
+        idempotencyKey:
+          type: string
+          description: The key.
+        workspace:
+          type: string
+          description: The attempt's workspace.
+    lumen.policy.v1.FindCallResponse:
+      type: object
+      description: FindCallResponse holds what the key made.
+      properties:
+        operation:
+          $ref: '#/components/schemas/lumen.core.v1.Operation'
+          description: The operation, with its result; unset if the key has none.
     lumen.policy.v1.FrozenSkills:
       type: object
       description: FrozenSkills pins the skills of one extension.
@@ -2490,6 +3399,9 @@ components:
       type: object
       description: FrozenTool pins one tool.
       properties:
+        connection:
+          type: string
+          description: The connection that it is bound to, if any. The apis service then takes its calls.
         definition:
           $ref: '#/components/schemas/lumen.core.v1.ToolDefinition'
           description: The reviewed definition, without its binding.
@@ -2506,6 +3418,13 @@ components:
           type: string
           pattern: ^-?[0-9]+$
           description: Its policy version.
+        readOnly:
+          type: boolean
+          description: Whether its reviewer marked it read-only.
+        timeout:
+          type: string
+          pattern: ^-?[0-9]+(\.[0-9]{1,9})?s$
+          description: The time that its reviewer gave each call; unset for its adapter's own.
         versionDigest:
           type: string
           description: Its version.
@@ -2526,6 +3445,16 @@ components:
         attempt:
           $ref: '#/components/schemas/lumen.policy.v1.Attempt'
           description: The attempt.
+    lumen.policy.v1.GetCheckpointRequest:
+      type: object
+      description: GetCheckpointRequest is empty.
+    lumen.policy.v1.GetCheckpointResponse:
+      type: object
+      description: GetCheckpointResponse holds the checkpoint.
+      properties:
+        seal:
+          $ref: '#/components/schemas/lumen.policy.v1.Seal'
+          description: The checkpoint, and the handovers that lead to its key.
     lumen.policy.v1.GetInstallationRequest:
       type: object
       description: GetInstallationRequest names an installation.
@@ -2560,6 +3489,34 @@ components:
         operation:
           $ref: '#/components/schemas/lumen.core.v1.Operation'
           description: The operation.
+    lumen.policy.v1.GetSessionRequest:
+      type: object
+      description: GetSessionRequest presents a token.
+      properties:
+        token:
+          type: string
+          description: The token.
+        withManifest:
+          type: boolean
+          description: Whether to return the manifest too.
+        workspace:
+          type: string
+          description: The session's workspace, if the gateway knows it. It only says whose share of policy's memory and connections
+            the request uses.
+    lumen.policy.v1.GetSessionResponse:
+      type: object
+      description: GetSessionResponse is what a token is worth.
+      properties:
+        attempt:
+          $ref: '#/components/schemas/lumen.policy.v1.Attempt'
+          description: The attempt.
+        manifest:
+          $ref: '#/components/schemas/lumen.policy.v1.Manifest'
+          description: All that the attempt froze, less the skills of revoked versions. It is the same for all attempts with
+            one manifest digest.
+        options:
+          $ref: '#/components/schemas/lumen.policy.v1.SessionOptions'
+          description: How to present it.
     lumen.policy.v1.GetWorkspaceRequest:
       type: object
       description: GetWorkspaceRequest names a workspace.
@@ -2595,6 +3552,10 @@ components:
         definitionDigest:
           type: string
           description: The definition that was reviewed.
+        madeFromOperationId:
+          type: string
+          description: The call whose arguments the schema pins, if any. Erasing that call, or its end user, then erases the
+            schema too.
         maxCalls:
           type: string
           pattern: ^-?[0-9]+$
@@ -2619,6 +3580,75 @@ components:
         standingApproval:
           $ref: '#/components/schemas/lumen.policy.v1.StandingApproval'
           description: The standing approval.
+    lumen.policy.v1.GroupWaitingRequest:
+      type: object
+      description: GroupWaitingRequest selects waiting calls, and says how to group them.
+      properties:
+        by:
+          $ref: '#/components/schemas/lumen.policy.v1.WaitingKey'
+          description: What to group by; required.
+        filter:
+          $ref: '#/components/schemas/lumen.policy.v1.WaitingFilter'
+          description: Which calls.
+        pageSize:
+          type: integer
+          format: int32
+          description: 'How many groups: at most 500; 100 by default.'
+        pageToken:
+          type: string
+          description: The previous response's token.
+        workspace:
+          type: string
+          description: Only this workspace; empty for all of the caller's.
+    lumen.policy.v1.GroupWaitingResponse:
+      type: object
+      description: GroupWaitingResponse is one page.
+      properties:
+        groups:
+          type: array
+          description: The groups.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.WaitingGroup'
+        nextPageToken:
+          type: string
+          description: Empty on the last page.
+        total:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many calls the request selects, on all pages.
+    lumen.policy.v1.HandedAnswer:
+      type: object
+      description: HandedAnswer is a final answer that a gateway was given for a client.
+      properties:
+        operationId:
+          type: string
+          description: The operation.
+        token:
+          type: string
+          description: The session's token.
+        workspace:
+          type: string
+          description: The session's workspace.
+        written:
+          type: boolean
+          description: Whether the client was sent it. If not, a repeat gets the same answer.
+    lumen.policy.v1.Inclusion:
+      type: object
+      description: Inclusion proves that an event is in a checkpoint's tree.
+      properties:
+        event:
+          $ref: '#/components/schemas/lumen.policy.v1.SealedEvent'
+          description: The event.
+        leaf:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: Its place in the tree, from 0.
+        path:
+          type: array
+          description: The hashes that lead from it to the root, as in RFC 6962.
+          items:
+            type: string
+            contentEncoding: base64
     lumen.policy.v1.InstallRecord:
       type: object
       description: InstallRecord is one accepted install or upgrade.
@@ -2716,6 +3746,13 @@ components:
         approvalRequired:
           type: boolean
           description: 'Whether each call needs an approval: true but for github.read_issue.'
+        connection:
+          type: string
+          description: The connection that it is bound to, if any.
+        definitionBytes:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: The size of its definition, which is about what it adds to an agent's listing; 0 while it is disabled.
         enabled:
           type: boolean
           description: Whether new attempts freeze it.
@@ -2723,13 +3760,57 @@ components:
           type: string
           pattern: ^-?[0-9]+$
           description: Rises whenever its authority changes.
+        readOnly:
+          type: boolean
+          description: Whether its reviewer marked it read-only.
+        timeout:
+          type: string
+          pattern: ^-?[0-9]+(\.[0-9]{1,9})?s$
+          description: The time that its reviewer gave each call; unset for its adapter's own.
         tool:
           $ref: '#/components/schemas/lumen.core.v1.ToolSummary'
           description: The tool.
+    lumen.policy.v1.IssueSignInLinkRequest:
+      type: object
+      description: 'IssueSignInLinkRequest is empty: the certificate says whose link it is.'
+    lumen.policy.v1.IssueSignInLinkResponse:
+      type: object
+      description: IssueSignInLinkResponse holds the token.
+      properties:
+        expireTime:
+          type: string
+          format: date-time
+          description: When it stops working.
+        token:
+          type: string
+          description: 256 random bits. Policy keeps only their hash.
+    lumen.policy.v1.Leaf:
+      type: object
+      description: Leaf is one place in the tree, a subtree whose events are all pruned, or an event that lies between two
+        places.
+      properties:
+        event:
+          $ref: '#/components/schemas/lumen.policy.v1.SealedEvent'
+          description: The event, unless it is gone.
+        eventId:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: The ID of the event that was sealed here.
+        hash:
+          type: string
+          contentEncoding: base64
+          description: The hash that was sealed here; empty for an event that has no place.
+        level:
+          type: integer
+          format: int32
+          description: Above 0, hash is the root of a subtree of 2^level places.
     lumen.policy.v1.ListAttemptsRequest:
       type: object
       description: ListAttemptsRequest selects attempts.
       properties:
+        onBehalfOf:
+          type: string
+          description: Only those that serve this end user.
         pageSize:
           type: integer
           format: int32
@@ -2752,6 +3833,61 @@ components:
           description: The attempts.
           items:
             $ref: '#/components/schemas/lumen.policy.v1.Attempt'
+        nextPageToken:
+          type: string
+          description: Empty on the last page.
+    lumen.policy.v1.ListAuditEventsRequest:
+      type: object
+      description: ListAuditEventsRequest selects events.
+      properties:
+        action:
+          type: string
+          description: Only this action.
+        actor:
+          type: string
+          description: Only this identity.
+        attemptId:
+          type: string
+          description: Only this attempt.
+        host:
+          type: string
+          description: Only the events that name this host, such as a call's first and its dispatch.
+        onBehalfOf:
+          type: string
+          description: Only the events of this end user's attempts.
+        operationId:
+          type: string
+          description: Only this operation.
+        pageSize:
+          type: integer
+          format: int32
+          description: At most 500; 100 by default.
+        pageToken:
+          type: string
+          description: The previous response's token.
+        since:
+          type: string
+          format: date-time
+          description: Only at or after this time.
+        toolId:
+          type: string
+          description: Only this tool.
+        until:
+          type: string
+          format: date-time
+          description: Only before this time.
+        workspace:
+          type: string
+          description: Only this workspace. Empty means what it does for ReadAudit.
+    lumen.policy.v1.ListAuditEventsResponse:
+      type: object
+      description: ListAuditEventsResponse is one page.
+      properties:
+        events:
+          type: array
+          description: The events.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.AuditEvent'
         nextPageToken:
           type: string
           description: Empty on the last page.
@@ -2852,6 +3988,9 @@ components:
         host:
           type: string
           description: Only this host.
+        onBehalfOf:
+          type: string
+          description: Only those made for this end user.
         pageSize:
           type: integer
           format: int32
@@ -2951,6 +4090,39 @@ components:
           description: The switches, less the suspensions of other people's workspaces.
           items:
             $ref: '#/components/schemas/lumen.policy.v1.Switch'
+    lumen.policy.v1.ListWaitingRequest:
+      type: object
+      description: ListWaitingRequest selects waiting calls.
+      properties:
+        filter:
+          $ref: '#/components/schemas/lumen.policy.v1.WaitingFilter'
+          description: Which calls.
+        pageSize:
+          type: integer
+          format: int32
+          description: At most 500; 100 by default.
+        pageToken:
+          type: string
+          description: The previous response's token.
+        workspace:
+          type: string
+          description: Only this workspace; empty for all of the caller's.
+    lumen.policy.v1.ListWaitingResponse:
+      type: object
+      description: ListWaitingResponse is one page.
+      properties:
+        calls:
+          type: array
+          description: The calls.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.WaitingCall'
+        nextPageToken:
+          type: string
+          description: Empty on the last page.
+        total:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many the request selects, on all pages.
     lumen.policy.v1.Manifest:
       type: object
       description: Manifest is what was frozen, less what no longer resolves.
@@ -2965,6 +4137,70 @@ components:
           description: The tools, sorted by ID.
           items:
             $ref: '#/components/schemas/lumen.policy.v1.FrozenTool'
+    lumen.policy.v1.OpenSessionRequest:
+      type: object
+      description: OpenSessionRequest describes an attempt, as ComposeAttemptRequest does.
+      properties:
+        budget:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: 'How many calls it may send: 100 by default, at most 10,000,000.'
+        onBehalfOf:
+          type: string
+          description: Whom it serves, in at most 256 bytes. No upstream sees it.
+        options:
+          $ref: '#/components/schemas/lumen.policy.v1.SessionOptions'
+          description: How a gateway presents it.
+        planning:
+          type: boolean
+          description: Whether it only plans.
+        task:
+          type: string
+          description: What it is for, in at most 1,024 bytes. No upstream sees it.
+        timeout:
+          type: string
+          pattern: ^-?[0-9]+(\.[0-9]{1,9})?s$
+          description: 'How long it and its token last: an hour by default, at most 7 days.'
+        workspace:
+          type: string
+          description: The workspace.
+    lumen.policy.v1.OpenSessionResponse:
+      type: object
+      description: OpenSessionResponse holds what a sandbox is given.
+      properties:
+        attempt:
+          $ref: '#/components/schemas/lumen.policy.v1.Attempt'
+          description: The attempt, running.
+        token:
+          type: string
+          description: The bearer token. Policy keeps only its hash.
+        url:
+          type: string
+          description: The gateway's MCP endpoint.
+    lumen.policy.v1.OutcomeCount:
+      type: object
+      description: OutcomeCount is how the calls ended that ended in one hour.
+      properties:
+        ambiguous:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: Calls that became ambiguous, and still are.
+        failed:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: Calls that failed.
+        hour:
+          type: string
+          format: date-time
+          description: The hour's start.
+        succeeded:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: Calls that succeeded.
+        unsent:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: Calls that were denied, expired, cancelled or refused.
     lumen.policy.v1.PreviewInstallRequest:
       type: object
       description: PreviewInstallRequest names a version and a workspace.
@@ -3016,6 +4252,12 @@ components:
         follow:
           type: boolean
           description: Whether to go on with new events.
+        host:
+          type: string
+          description: Only the events that name this host.
+        onBehalfOf:
+          type: string
+          description: Only the events of this end user's attempts.
         operationId:
           type: string
           description: Only this operation.
@@ -3067,6 +4309,29 @@ components:
         manifestOutdated:
           type: boolean
           description: Whether an attempt composed now would have another manifest.
+    lumen.policy.v1.ReplaceSessionTokenRequest:
+      type: object
+      description: ReplaceSessionTokenRequest names a session.
+      properties:
+        attemptId:
+          type: string
+          description: Its attempt.
+        workspace:
+          type: string
+          description: Its workspace.
+    lumen.policy.v1.ReplaceSessionTokenResponse:
+      type: object
+      description: ReplaceSessionTokenResponse holds what a sandbox is given.
+      properties:
+        attempt:
+          $ref: '#/components/schemas/lumen.policy.v1.Attempt'
+          description: The attempt.
+        token:
+          type: string
+          description: The new bearer token.
+        url:
+          type: string
+          description: The gateway's MCP endpoint.
     lumen.policy.v1.ResetAfterRestoreRequest:
       type: object
       description: ResetAfterRestoreRequest says how far to go.
@@ -3130,7 +4395,7 @@ components:
       properties:
         kind:
           $ref: '#/components/schemas/lumen.policy.v1.SwitchKind'
-          description: TOOL, HOST or WORKSPACE.
+          description: TOOL, HOST, WORKSPACE or CONNECTION.
         note:
           type: string
           description: Why; required.
@@ -3177,6 +4442,100 @@ components:
         effect:
           $ref: '#/components/schemas/lumen.policy.v1.SwitchEffect'
           description: What stopped.
+    lumen.policy.v1.Seal:
+      type: object
+      description: Seal is what policy has signed, as notes in the C2SP signed-note format.
+      properties:
+        checkpoint:
+          type: string
+          description: 'The latest checkpoint: the log''s origin, its size and its root hash.'
+        handovers:
+          type: array
+          description: Each change of key or origin, oldest first, signed by both keys.
+          items:
+            type: string
+    lumen.policy.v1.SealedEvent:
+      type: object
+      description: SealedEvent is an audit event with all that its leaf's hash is made from.
+      properties:
+        action:
+          type: string
+          description: What happened.
+        actor:
+          type: string
+          description: The identity that acted.
+        attemptId:
+          type: string
+          description: The attempt concerned.
+        commitment:
+          type: string
+          contentEncoding: base64
+          description: Their salted hash, which stands for them once they are erased.
+        detail:
+          type: object
+          description: Digests, notes and the like.
+          additionalProperties:
+            type: string
+        erasedBy:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: The ID of the event that records their erasure, or 0.
+        id:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: The event's ID.
+        onBehalfOf:
+          type: string
+          description: The end user of its attempt.
+        operationId:
+          type: string
+          description: The operation concerned.
+        reason:
+          type: string
+          description: The reason's name, without REASON_.
+        salt:
+          type: string
+          contentEncoding: base64
+          description: Keeps the erasable fields from being guessed. Empty once they are erased.
+        time:
+          type: string
+          format: date-time
+          description: When it happened.
+        toolId:
+          type: string
+          description: The tool concerned.
+        workspace:
+          type: string
+          description: Its workspace.
+    lumen.policy.v1.SessionOptions:
+      type: object
+      description: SessionOptions say how a gateway presents a session. They grant nothing.
+      properties:
+        search:
+          type: boolean
+          description: Whether to list three tools that find, describe and call the others.
+        shortNames:
+          type: boolean
+          description: Whether listed names are kept short; unset for the gateway's default.
+        wait:
+          type: string
+          pattern: ^-?[0-9]+(\.[0-9]{1,9})?s$
+          description: How long a call waits before it answers that it is pending, at most an hour; 0 for no limit, and unset
+            for the gateway's default.
+    lumen.policy.v1.SpendSignInLinkRequest:
+      type: object
+      description: SpendSignInLinkRequest presents a token.
+      properties:
+        token:
+          type: string
+          description: The token.
+    lumen.policy.v1.SpendSignInLinkResponse:
+      type: object
+      description: SpendSignInLinkResponse names its owner.
+      properties:
+        identity:
+          type: string
+          description: The SPIFFE ID that asked for it.
     lumen.policy.v1.StandingApproval:
       type: object
       description: StandingApproval approves calls of one tool in advance.
@@ -3266,11 +4625,11 @@ components:
           description: Its tools and skills.
     lumen.policy.v1.SuspendRequest:
       type: object
-      description: SuspendRequest names a tool, a host or a workspace.
+      description: SuspendRequest names a tool, a host, a workspace or a connection.
       properties:
         kind:
           $ref: '#/components/schemas/lumen.policy.v1.SwitchKind'
-          description: TOOL, HOST or WORKSPACE.
+          description: TOOL, HOST, WORKSPACE or CONNECTION.
         note:
           type: string
           description: Why; required.
@@ -3303,7 +4662,7 @@ components:
           description: When it was set.
         target:
           type: string
-          description: The tool ID, host, workspace or version digest.
+          description: The tool ID, host, workspace, connection or version digest.
     lumen.policy.v1.SwitchEffect:
       type: object
       description: SwitchEffect counts what a switch stopped.
@@ -3328,12 +4687,14 @@ components:
         - `SWITCH_KIND_TOOL`: A tool ID, in every workspace.
         - `SWITCH_KIND_HOST`: A host, on every port.
         - `SWITCH_KIND_VERSION`: A revoked version.
+        - `SWITCH_KIND_CONNECTION`: A connection, by name, in every workspace.
       enum:
       - SWITCH_KIND_UNSPECIFIED
       - SWITCH_KIND_TOOL
       - SWITCH_KIND_HOST
       - SWITCH_KIND_WORKSPACE
       - SWITCH_KIND_VERSION
+      - SWITCH_KIND_CONNECTION
     lumen.policy.v1.UninstallRequest:
       type: object
       description: UninstallRequest names an installation.
@@ -3371,6 +4732,93 @@ components:
         operation:
           $ref: '#/components/schemas/lumen.core.v1.Operation'
           description: The operation, with its result if it has one.
+    lumen.policy.v1.WaitSessionCallRequest:
+      type: object
+      description: WaitSessionCallRequest names an operation of a session.
+      properties:
+        operationId:
+          type: string
+          description: The operation.
+        request:
+          type: string
+          description: The gateway's tag for the client's request, if that can be abandoned.
+        token:
+          type: string
+          description: The session's token.
+        workspace:
+          type: string
+          description: The session's workspace.
+    lumen.policy.v1.WaitSessionCallResponse:
+      type: object
+      description: WaitSessionCallResponse says how the operation stands.
+      properties:
+        abandoned:
+          type: boolean
+          description: Whether the request was abandoned.
+        operation:
+          $ref: '#/components/schemas/lumen.core.v1.Operation'
+          description: The operation, without its result.
+    lumen.policy.v1.WaitingCall:
+      type: object
+      description: WaitingCall is a call that awaits approval.
+      properties:
+        argumentsBytes:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: The size of the whole arguments.
+        argumentsStart:
+          type: string
+          description: The start of longer arguments, which is not valid JSON.
+        operation:
+          $ref: '#/components/schemas/lumen.core.v1.Operation'
+          description: The operation. It holds its arguments if they are at most 2,000 bytes.
+    lumen.policy.v1.WaitingFilter:
+      type: object
+      description: WaitingFilter selects waiting calls.
+      properties:
+        onBehalfOf:
+          type: string
+          description: Only this end user.
+        operationIds:
+          type: array
+          description: Only these operations, at most 500.
+          items:
+            type: string
+        since:
+          type: string
+          format: date-time
+          description: Only those recorded at or after this time.
+        toolId:
+          type: string
+          description: Only this tool.
+        until:
+          type: string
+          format: date-time
+          description: Only those recorded before this time.
+    lumen.policy.v1.WaitingGroup:
+      type: object
+      description: WaitingGroup is the waiting calls that share a workspace, tool or end user.
+      properties:
+        count:
+          type: string
+          pattern: ^-?[0-9]+$
+          description: How many there are.
+        key:
+          type: string
+          description: What they share.
+        oldest:
+          type: array
+          description: The oldest four.
+          items:
+            $ref: '#/components/schemas/lumen.policy.v1.WaitingCall'
+    lumen.policy.v1.WaitingKey:
+      type: string
+      description: WaitingKey is what the calls of a group share.
+      enum:
+      - WAITING_KEY_UNSPECIFIED
+      - WAITING_KEY_WORKSPACE
+      - WAITING_KEY_TOOL
+      - WAITING_KEY_END_USER
     lumen.policy.v1.WatchApprovalsRequest:
       type: object
       description: WatchApprovalsRequest selects workspaces.

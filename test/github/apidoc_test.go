@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/lumen/lumen/internal/platform/identity"
+	_ "github.com/lumen/lumen/pkg/gen/lumen/apis/v1"
+	_ "github.com/lumen/lumen/pkg/gen/lumen/console/v1"
 	"github.com/lumen/lumen/test/harness"
 )
 
@@ -35,7 +38,7 @@ func TestPublicDocumentHoldsEveryRouteButThePrivateOnes(t *testing.T) {
 			service := file.Services().Get(i)
 			for j := range service.Methods().Len() {
 				method := service.Methods().Get(j)
-				if service.Name() != "GitHubService" && service.Name() != "DispatchService" {
+				if !slices.Contains([]string{"GitHubService", "DispatchService", "NotificationService"}, string(service.Name())) {
 					if public++; doc.Paths.Value(fmt.Sprintf("/%s/%s", service.FullName(), method.Name())) == nil {
 						t.Errorf("%s is missing; run make generate", method.FullName())
 					}

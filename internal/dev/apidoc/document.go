@@ -79,15 +79,21 @@ four-byte big-endian length, and a last frame with flag 2 holds the error, if th
 // that none is published by accident.
 func process(service protoreflect.FullName) (name string, port int, err error) {
 	switch service {
-	case "lumen.github.v1.GitHubService", "lumen.policy.v1.DispatchService":
+	case "lumen.github.v1.GitHubService", "lumen.policy.v1.DispatchService", "lumen.policy.v1.NotificationService":
 		return "", 0, nil
 	case "lumen.catalog.v1.CatalogService":
 		return "catalog", 7401, nil
 	case "lumen.core.v1.IdentityService", "lumen.policy.v1.ApprovalService", "lumen.policy.v1.AttemptService", "lumen.policy.v1.AuditService",
-		"lumen.policy.v1.InstallationService", "lumen.policy.v1.SwitchService", "lumen.policy.v1.WorkspaceService":
+		"lumen.policy.v1.InstallationService", "lumen.policy.v1.SwitchService", "lumen.policy.v1.WorkspaceService",
+		"lumen.policy.v1.CallService", "lumen.policy.v1.InboxService", "lumen.policy.v1.SealService",
+		"lumen.policy.v1.SessionService", "lumen.policy.v1.SignInService":
 		return "policy", 7402, nil
 	case "lumen.egress.v1.EgressService":
 		return "egress", 7403, nil
+	case "lumen.apis.v1.APIService":
+		return "apis", 7405, nil
+	case "lumen.console.v1.ConsoleService", "lumen.console.v1.WebhookService":
+		return "console", 7407, nil
 	}
 	return "", 0, fmt.Errorf("%s is neither public nor private: add it to internal/dev/apidoc/document.go", service)
 }
