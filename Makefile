@@ -9,7 +9,7 @@ export PATH := $(TOOLS):$(PATH)
 
 .PHONY: build test lint generate help
 
-build: ## Build the CLI and the four services into bin/
+build: ## Build the CLI and the seven services into bin/
 	go build -o bin/ ./cmd/...
 
 test: ## Run the tests, against a PostgreSQL that they start

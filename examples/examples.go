@@ -1,9 +1,9 @@
-// Package examples holds a plugin and an OpenAPI document to try Lumen with.
+// Package examples holds a plugin and OpenAPI documents to try Lumen with.
 package examples
 
 import "embed"
 
-// Files holds the plugin's folder, tickets, and status.openapi.yaml.
+// Files holds the plugin's folder, tickets, and the documents.
 //
-//go:embed tickets status.openapi.yaml
+//go:embed tickets *.openapi.yaml
 var Files embed.FS

@@ -1,4 +1,4 @@
 .PHONY: demo
 
-demo: build ## Walk an example plugin, an HTTP API and a GitHub comment through Lumen
+demo: build ## Walk a plugin, two HTTP APIs, a sandboxed agent and a GitHub comment through Lumen
 	go run ./examples/demo -bin bin

@@ -23,7 +23,7 @@ import (
 )
 
 func main() {
-	bin := flag.String("bin", "bin", "the folder of lumen and the four services")
+	bin := flag.String("bin", "bin", "the folder of lumen and the services")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := run(ctx, *bin)
@@ -64,8 +64,8 @@ func run(ctx context.Context, bin string) (err error) {
 	d.upstreams = startUpstreams()
 	defer d.close()
 
-	d.chapter("Start", `This runs Lumen's four services and a PostgreSQL, as "lumen dev" does, with an MCP
-server, an HTTP API and a stand-in for GitHub. All of it is on loopback. The prompt
+	d.chapter("Start", `This runs Lumen's seven services and a PostgreSQL, as "lumen dev" does, with an MCP
+server, two HTTP APIs and a stand-in for GitHub. All of it is on loopback. The prompt
 of each command below shows whose certificate it uses.`)
 	defer d.dropDatabase()
 	defer d.startLumen()()
@@ -76,9 +76,11 @@ of each command below shows whose certificate it uses.`)
 // startLumen returns once the stack is ready, with the function that stops it.
 func (d *demo) startLumen() (stop func()) {
 	web := d.web.Listener.Addr().String()
+	d.write("billing.key", []byte(d.billingKey+"\n"))
 	cmd := exec.Command(d.lumen, "dev", "--json", "--dir", filepath.Join(d.dir, "stack"), "--workspaces", "support",
 		"--dev-route", deskHost+"="+web, "--dev-route", statusHost+"="+web, "--dev-route-ca", d.write("web-ca.pem", d.ca.CertPEM()),
 		"--allow-host", statusHost,
+		"--dev-route", billingHost+"="+web, "--connections-file", d.write("connections.yaml", []byte(connections)),
 		"--github-base-url", d.github.URL(), "--github-ca-file", d.write("github-ca.pem", d.github.CA()),
 		"--github-credential-file", d.write("github-credential.yaml", d.github.AppCredential()),
 		"--github-allowlist-file", d.write("github-allowlist.yaml", []byte("repositories: [{name: "+repository+", workspaces: [support]}]")),

@@ -29,6 +29,8 @@ type demo struct {
 	lumen, dir string
 	colour     bool
 	chapters   int
+	// agentsSide is all that the worker and the agent were ever told.
+	agentsSide strings.Builder
 }
 
 // ANSI styles.
@@ -82,8 +84,9 @@ func (d *demo) runFor(want int, who role, args ...string) answer {
 	}
 	// The next command is about to be shown anyway, as the tour runs it.
 	shown, _, _ := strings.Cut(string(out), "\nNext\n")
-	for line := range strings.Lines(strings.Trim(shown+complaint.String(), "\n")) {
-		fmt.Println(strings.TrimRight("  "+line, " \n"))
+	indent(shown + complaint.String())
+	if who == worker {
+		d.agentsSide.WriteString(string(out) + complaint.String())
 	}
 	if got := cmd.ProcessState.ExitCode(); got != want {
 		fail("the command exited with %d, not %d", got, want)
@@ -92,6 +95,12 @@ func (d *demo) runFor(want int, who role, args ...string) answer {
 		fmt.Printf("  %s\n", d.paint(faint, fmt.Sprintf("(exit code %d, as it should be)", want)))
 	}
 	return answer(string(out) + complaint.String())
+}
+
+func indent(text string) {
+	for line := range strings.Lines(strings.Trim(text, "\n")) {
+		fmt.Println(strings.TrimRight("  "+line, " \n"))
+	}
 }
 
 // wrap quotes a command, and continues a long one before a flag.

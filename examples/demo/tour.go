@@ -3,10 +3,12 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lumen/lumen/examples"
 	"github.com/lumen/lumen/internal/dev/githubsim"
@@ -16,6 +18,7 @@ import (
 const (
 	closeTicket  = "tickets/desk/close_ticket"
 	getComponent = "status/openapi:getComponent"
+	getInvoice   = "billing/openapi:getInvoice"
 	comment      = "github.create_issue_comment"
 )
 
@@ -25,6 +28,8 @@ func (d *demo) tour() {
 	attempt := d.approvedCall()
 	d.revokedCall(attempt)
 	d.openAPICall()
+	d.keyedCall()
+	d.sandboxedAgent()
 	d.lostComment()
 
 	d.chapter("Done", `Every answer above was checked, and the servers did their own counting:
@@ -33,9 +38,12 @@ func (d *demo) tour() {
   - An approved call reached its server once, though the worker asked twice.
   - A call whose tool was disabled after approval reached nothing.
   - An HTTP API got the valid call, and never saw the invalid one.
+  - An API got its key, and the agent's side never had it.
+  - An agent found a tool and called it with nothing but a URL and a token.
   - A comment whose response was lost was found again, not posted again.
 
-To go on by hand, run "bin/lumen dev" and read docs/local.md.`)
+To go on by hand, run "bin/lumen dev" and read docs/local.md. To review calls in a
+browser, run "make demo-console".`)
 }
 
 // importPlugin returns the version's digest.
@@ -106,19 +114,62 @@ func (d *demo) revokedCall(attempt string) {
 	d.check(d.closed.Load(), 1, "the server has still received only the first call")
 }
 
+// importAPI returns the preview of installing it.
+func (d *demo) importAPI(name string) answer {
+	file := name + ".openapi.yaml"
+	document := must(examples.Files.ReadFile(file))
+	imported := d.run(operator, "import-openapi", "--source-name", name,
+		"--document", d.write(file, document), "--document-sha256", digest.Bytes(document).String())
+	return d.run(reviewer, "preview", imported.next("catalog", "show")[2])
+}
+
 func (d *demo) openAPICall() {
 	d.chapter("An HTTP API becomes a tool", `Each operation of examples/status.openapi.yaml is a tool under the same rules. This
 one only reads, so the reviewer approves a number of its calls in advance.`)
-	document := must(examples.Files.ReadFile("status.openapi.yaml"))
-	imported := d.run(operator, "import-openapi", "--source-name", "status",
-		"--document", d.write("status.openapi.yaml", document), "--document-sha256", digest.Bytes(document).String())
-	d.install(d.run(reviewer, "preview", imported.next("catalog", "show")[2]), getComponent)
+	d.install(d.importAPI("status"), getComponent)
 	d.run(reviewer, d.run(reviewer, "tool", "show", getComponent).next("standing", "grant")...)
 
 	call := []string{"call", getComponent, "--attempt", d.startAttempt("Check the service", getComponent), "--arguments"}
 	d.run(worker, append(call, `{"path":{"name":"sign-in"}}`)...).shows("working")
 	d.runFor(exitUsage, worker, append(call, `{"path":{"name":"../admin"}}`)...).shows("INVALID_ARGUMENTS")
 	d.check(d.statusRequests.Load(), 1, "the API has received exactly 1 request")
+}
+
+const connections = `connections:
+  - name: billing
+    url: https://` + billingHost + `/v2
+    workspaces: [support]
+    auth: {header: {name: X-API-Key, value_file: billing.key}}
+`
+
+func (d *demo) keyedCall() {
+	d.chapter("An API wants a key", `Only the apis service has the key, as a connection. A reviewer binds that to a tool
+by name. This is the operator's file:`)
+	d.say(strings.TrimSpace(connections))
+	d.run(reviewer, d.importAPI("billing").next("install")...)
+	d.run(reviewer, d.run(reviewer, "tool", "show", getInvoice).next("tool", "enable")...).shows("billing")
+	d.run(reviewer, d.run(reviewer, "tool", "show", getInvoice).next("standing", "grant")...)
+	d.say("This API repeats the key in its answer, so Lumen blanks it there.")
+	d.run(worker, "call", getInvoice, "--attempt", d.startAttempt("Check an invoice", getInvoice),
+		"--arguments", `{"path":{"id":1001}}`).shows("paid", "asked_with")
+	d.check(d.keyedRequests.Load(), 1, "the API has received 1 request with its key")
+}
+
+func (d *demo) sandboxedAgent() {
+	d.chapter("An agent holds nothing but a URL and a token", `The worker opens a session and hands it to a sandbox. The agent there is a plain MCP
+client, with no certificate. With --search it sees three small tools, however many
+its workspace has.`)
+	var a agent
+	opened := d.run(worker, "session", "open", "--task", "Chase late invoices", "--on-behalf-of", "customer-17", "--search", "--json")
+	must(0, json.Unmarshal([]byte(opened), &a))
+	d.ask(a, "find_tools", `{"query":"was the invoice paid?","limit":1}`).shows("billing__getInvoice")
+	const call = `{"name":"billing__getInvoice","arguments":{"path":{"id":1002}}}`
+	d.ask(a, "call_tool", call).shows("1002", "paid")
+	d.say("The token dies with its attempt.")
+	d.run(worker, "attempt", "end", a.AttemptID)
+	d.ask(a, "call_tool", call).shows("Unauthorized")
+	d.check(d.keyedRequests.Load(), 2, "the API has received 1 more request with its key")
+	d.check(int64(strings.Count(d.agentsSide.String(), d.billingKey)), 0, "the key is in nothing that the worker or the agent was told")
 }
 
 func (d *demo) lostComment() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -19,10 +20,11 @@ import (
 
 // The hosts that the examples name, and the issue to comment on.
 const (
-	deskHost   = "desk.example.com"
-	statusHost = "status.example.com"
-	repository = "acme/widgets"
-	issue      = 7
+	deskHost    = "desk.example.com"
+	statusHost  = "status.example.com"
+	billingHost = "billing.example.com"
+	repository  = "acme/widgets"
+	issue       = 7
 )
 
 // upstreams stand for the outside world, on loopback. They count what reaches
@@ -32,14 +34,19 @@ type upstreams struct {
 	web    *httptest.Server
 	github *githubsim.Server
 
-	closed, statusRequests atomic.Int64
+	billingKey string
+
+	closed, statusRequests, keyedRequests atomic.Int64
 }
 
 func startUpstreams() *upstreams {
 	u := &upstreams{ca: must(pki.NewCA("demo.invalid", pki.ValidFor(time.Hour))), github: must(githubsim.Start(githubsim.Options{}))}
 	u.github.AddIssue(githubsim.Issue{Repository: repository, Number: issue, Title: "Sign-in fails after a password reset"})
 
+	u.billingKey = "key-" + rand.Text()
+
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+billingHost+"/v2/invoices/{id}", u.invoice)
 	mux.Handle(deskHost+"/mcp", u.desk())
 	mux.HandleFunc("GET "+statusHost+"/v1/components/{name}", func(w http.ResponseWriter, r *http.Request) {
 		u.statusRequests.Add(1)
@@ -47,10 +54,21 @@ func startUpstreams() *upstreams {
 		fmt.Fprintf(w, `{"name":%q,"state":"working"}`, r.PathValue("name"))
 	})
 	u.web = httptest.NewUnstartedServer(mux)
-	u.web.TLS = &tls.Config{Certificates: []tls.Certificate{must(u.ca.IssueWeb(pki.ValidFor(time.Hour), deskHost, statusHost)).TLS()}}
+	u.web.TLS = &tls.Config{Certificates: []tls.Certificate{must(u.ca.IssueWeb(pki.ValidFor(time.Hour), deskHost, statusHost, billingHost)).TLS()}}
 	u.web.Config.ErrorLog = log.New(io.Discard, "", 0)
 	u.web.StartTLS()
 	return u
+}
+
+// invoice wants the key, and carelessly repeats it.
+func (u *upstreams) invoice(w http.ResponseWriter, r *http.Request) {
+	if r.Header.Get("X-API-Key") != u.billingKey {
+		http.Error(w, "no key", http.StatusUnauthorized)
+		return
+	}
+	u.keyedRequests.Add(1)
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"invoice":%q,"state":"paid","asked_with":%q}`, r.PathValue("id"), u.billingKey)
 }
 
 // desk is an ordinary MCP server on the official SDK. It knows nothing of Lumen.
