@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
+	"github.com/lumen/lumen/internal/dev/localstack"
 	"github.com/lumen/lumen/internal/platform/access"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/identity"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 func TestEveryRPC(t *testing.T) {
 	t.Parallel()
-	s := harness.Start(t, harness.Options{Services: []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub}})
+	s := harness.Start(t, harness.Options{Services: localstack.Services()})
 	rpcs := discover(t, s)
 	t.Run("IsInBothTables", func(t *testing.T) { isInBothTables(t, rpcs) })
 	t.Run("AdmitsOnlyItsRoles", func(t *testing.T) { admitsOnlyItsRoles(t, s, rpcs) })
@@ -62,8 +63,9 @@ func isInBothTables(t *testing.T, rpcs []rpc) {
 func admitsOnlyItsRoles(t *testing.T, s *harness.Stack, rpcs []rpc) {
 	clients := map[access.Role]*harness.Client{
 		"operator": s.Operator(), "reviewer": s.Reviewer("alpha"), "auditor": s.Auditor(), "worker": s.Worker("alpha"),
-		"catalog": s.AsService(harness.Catalog), "policy": s.AsService(harness.Policy),
-		"egress": s.AsService(harness.Egress), "github": s.AsService(harness.GitHub),
+	}
+	for _, service := range localstack.Services() {
+		clients[access.Role(service)] = s.AsService(service)
 	}
 	for _, role := range access.Roles() {
 		allowed := expectations()[string(role)]

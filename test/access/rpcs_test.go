@@ -84,6 +84,8 @@ func (r rpc) request() proto.Message {
 	switch r.name {
 	case "policy.DispatchService/ResolveTool":
 		return &policyv1.ResolveToolRequest{Origin: origin}
+	case "policy.DispatchService/ReadResult":
+		return &policyv1.ReadResultRequest{Origin: origin}
 	case "policy.DispatchService/ReportRefusal":
 		return &policyv1.ReportRefusalRequest{Origin: origin}
 	case "policy.DispatchService/RecordDiscovery":
