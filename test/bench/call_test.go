@@ -14,14 +14,17 @@ import (
 
 const crowd = 32
 
-// BenchmarkCall compares a direct call, the baseline and Lumen's whole path.
+// BenchmarkCall compares a direct call, the baseline, and Lumen from the SDK and through its gateway.
 func BenchmarkCall(b *testing.B) {
 	server := startServer(b, *upstreamAt)
 	proxy := startBaseline(b, server)
-	l := startLumen(b, harness.Options{Routes: map[string]string{nearHost: server.address}})
+	l := startLumen(b, harness.Options{
+		Services: []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.Gateway},
+		Routes:   map[string]string{nearHost: server.address},
+	})
 	echo := l.provide(b, nearHost, "echo")
 	ends := []process{self(), {"server", server.pid}}
-	between := append([]process{{"baseline", proxy.pid}}, l.processes()...)
+	between := slices.Concat([]process{{"baseline", proxy.pid}, {"lumen_gateway", l.Process(harness.Gateway, 0).PID()}}, l.processes())
 	var gateway []process
 	if *gatewayURL != "" {
 		awaitGateway(b, server)
@@ -34,12 +37,13 @@ func BenchmarkCall(b *testing.B) {
 		gateway = []process{{"gateway", pid}}
 	}
 
-	// paths returns the direct one, the baseline, Lumen and any other gateway.
+	// paths returns the direct one, the baseline, Lumen's two and any other gateway.
 	paths := func(n int) []*path {
 		all := []*path{
 			{name: "direct", callers: mcpCallers(b, server.url+"/mcp", "", n), processes: ends},
 			{name: "baseline", callers: mcpCallers(b, proxy.url+"/mcp", "", n), processes: slices.Concat(ends, between[:1])},
 			{name: "lumen", callers: l.callers(b, echo, n), processes: slices.Concat(ends, l.processes())},
+			{name: "lumen_gateway", callers: l.agents(b, n), processes: slices.Concat(ends, between[1:])},
 		}
 		if *gatewayURL != "" {
 			all = append(all, &path{name: "gateway", callers: mcpCallers(b, *gatewayURL, *gatewayHeader, n), processes: slices.Concat(ends, gateway)})
@@ -65,8 +69,10 @@ func BenchmarkCall(b *testing.B) {
 		p.reportMemory(b)
 	}
 	atMost("latency_ratio", ratio(alone[2].medians, alone[1].medians), 3.5)
-	atLeast("throughput_ratio", ratio(together[2].rates, together[1].rates), 0.6)
+	atLeast("throughput_ratio", ratio(together[2].rates, together[1].rates), 1)
 	atLeast("throughput_ratio_one_attempt", ratio(shared.rates, together[1].rates), 0.6)
+	atMost("gateway_latency_ratio", ratio(alone[3].medians, alone[1].medians), 5)
+	atLeast("gateway_throughput_ratio", ratio(together[3].rates, together[1].rates), 0.6)
 }
 
 func awaitGateway(b *testing.B, server peer) {

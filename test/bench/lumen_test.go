@@ -22,7 +22,8 @@ type lumen struct {
 
 func startLumen(t testing.TB, o harness.Options) lumen {
 	o.OwnPostgres = true
-	o.Env = map[harness.Service][]string{harness.Policy: {"LUMEN_PROFILING=true"}, harness.Egress: {"LUMEN_PROFILING=true"}}
+	profiling := []string{"LUMEN_PROFILING=true"}
+	o.Env = map[harness.Service][]string{harness.Policy: profiling, harness.Egress: profiling, harness.Gateway: profiling}
 	s := harness.Start(t, o)
 	files := s.Worker(workspace).Files
 	client, err := worker.New(worker.Config{
@@ -69,6 +70,16 @@ func (l lumen) callers(t testing.TB, toolID string, n int) []caller {
 		}
 	}
 	return callers
+}
+
+// agents returns n MCP clients of the gateway, each with a session of its own.
+func (l lumen) agents(t testing.TB, n int) (agents []caller) {
+	for range n {
+		session, err := l.client.OpenSession(t.Context(), worker.SessionOptions{Options: worker.Options{Budget: manyCalls}})
+		check(t, err)
+		agents = append(agents, mcpCallers(t, session.URL, "Authorization: Bearer "+session.Token, 1)...)
+	}
+	return agents
 }
 
 func (l lumen) processes() []process {
