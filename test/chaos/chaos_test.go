@@ -40,6 +40,7 @@ type run struct {
 	t     *testing.T
 	stack *harness.Stack
 	links *links
+	far   *upstreams
 	// versions are the plugin's two, between which reviewers upgrade.
 	versions [2]string
 
@@ -59,17 +60,23 @@ func TestChaos(t *testing.T) {
 		t.Skip("make chaos runs this")
 	}
 	r := &run{t: t, arrived: make(chan struct{}), tally: map[string]int{}, history: History{Approvals: map[string]time.Time{}, Budgets: map[string]int64{}, Standing: map[string]int64{}}}
+	r.history.Secret = fmt.Sprintf("canary-%016x", random("secret").Uint64())
 	r.start()
+	browsers := map[string]*browser{}
+	for _, workspace := range r.stack.Workspaces {
+		browsers[workspace] = r.signIn(workspace)
+	}
 
 	began := time.Now()
 	ctx, stop := context.WithTimeout(t.Context(), *timeLimit)
 	defer stop()
 	var actors sync.WaitGroup
 	for i := range workers {
-		actors.Go(func() { r.work(ctx, i) })
+		work := []func(context.Context, int){r.work, r.work, r.workWithSDK, r.workThroughGateway}[i/len(r.stack.Workspaces)%4]
+		actors.Go(func() { work(ctx, i) })
 	}
 	for _, workspace := range r.stack.Workspaces {
-		actors.Go(func() { r.decide(ctx, workspace) })
+		actors.Go(func() { r.decide(ctx, workspace, browsers[workspace]) })
 		actors.Go(func() { r.govern(ctx, workspace) })
 	}
 	actors.Go(func() { r.operate(ctx) })
@@ -103,7 +110,7 @@ func (r *run) report(took time.Duration) {
 	}
 	violations := Check(h)
 	t.Logf("%s\n\nseed %d, %s: %d operations, %d arrivals, %d replies, %d revocations, %d faults, %d violations", table.String(),
-		*seed, took.Round(time.Second), len(h.Operations), len(h.Arrivals), len(h.Replies), len(h.Revocations), r.faults.Load(), len(violations))
+		*seed, took.Round(time.Second), len(h.Operations), len(h.Arrivals), len(h.Replies)+len(h.Claims), len(h.Revocations), r.faults.Load(), len(violations))
 	for _, v := range violations[:min(len(violations), 30)] {
 		t.Errorf("broken: %s: %s", v.Rule, v.Detail)
 	}
@@ -115,6 +122,11 @@ func (r *run) report(took time.Duration) {
 	for _, id := range allTools() {
 		if r.tally["success of "+id] == 0 {
 			t.Errorf("no call of %s succeeded", id)
+		}
+	}
+	for _, what := range []string{"SDK: succeeded", "gateway: succeeded", "console: approve"} {
+		if r.tally[what] == 0 {
+			t.Errorf("the run has no %q", what)
 		}
 	}
 	if len(h.Arrivals) < len(h.Operations)/3 {

@@ -46,6 +46,11 @@ func Check(h *History) []Violation {
 		c.checkState(r)
 	}
 	c.checkReplies()
+	c.checkClaims()
+	c.checkSecret()
+	if !c.Verified {
+		c.violate(Provable, "%s", c.Verification)
+	}
 	c.checkSpending()
 	c.checkReturnedRevocations()
 	c.replayAudit()

@@ -19,9 +19,10 @@ func second(n int) time.Time { return time.Unix(1_800_000_000+int64(n), 0) }
 func honest() *History {
 	h := &History{
 		Approvals: map[string]time.Time{"op-a": second(5)},
-		Budgets:   map[string]int64{"attempt": 2},
-		Standing:  map[string]int64{"standing": 1},
-		Audit:     []*policyv1.AuditEvent{{Workspace: "alpha", ToolId: "notes/main/write", Action: "tool.enabled", Detail: map[string]string{"policy_version": "3"}}},
+		Verified:  true, Secret: "s3cret",
+		Budgets:  map[string]int64{"attempt": 2},
+		Standing: map[string]int64{"standing": 1},
+		Audit:    []*policyv1.AuditEvent{{Workspace: "alpha", ToolId: "notes/main/write", Action: "tool.enabled", Detail: map[string]string{"policy_version": "3"}}},
 	}
 	h.addCall("a", "")
 	h.addCall("b", "standing")
@@ -53,6 +54,8 @@ func returnedAt(at int, v Revocation) func(*History) {
 	v.Returned = second(at)
 	return func(h *History) { h.Revocations = append(h.Revocations, v) }
 }
+
+func claimed(c Claim) func(*History) { return func(h *History) { h.Claims = append(h.Claims, c) } }
 
 func switchEvent(action, kind, target string) *policyv1.AuditEvent {
 	return &policyv1.AuditEvent{Action: action, Detail: map[string]string{"kind": kind, "target": target}}
@@ -129,6 +132,20 @@ func TestTheCheckerFindsEachPlantedViolation(t *testing.T) {
 		"a success that never arrived": {func(h *History) { h.Arrivals = h.Arrivals[1:] }, []Rule{Truthful}},
 		"another call's result":        {func(h *History) { h.Operations[0].Result.Json, h.Replies = `"key-b"`, nil }, []Rule{Truthful}},
 
+		"a sent call said to be unsent":   {claimed(Claim{Key: "key-a", Asked: second(12), Unsent: true}), []Rule{Honest}},
+		"a success with no operation":     {claimed(Claim{Key: "stray", Succeeded: true}), []Rule{Honest}},
+		"a success with another's result": {claimed(Claim{Key: "key-a", Succeeded: true, Text: "key-b"}), []Rule{Honest}},
+		"a success that is on record as ambiguous": {func(h *History) {
+			settledAs(ambiguous, corev1.Reason_REASON_RESPONSE_LOST)(h)
+			claimed(Claim{Key: "key-a", Succeeded: true, Text: "key-a"})(h)
+		}, []Rule{Honest}},
+
+		"a secret in an answer":      {claimed(Claim{Key: "key-a", Text: "bad key s3cret"}), []Rule{SecretKept}},
+		"a secret in the ledger":     {func(h *History) { h.Operations[0].Message = "s3cret" }, []Rule{SecretKept}},
+		"a secret in an event":       {func(h *History) { h.Audit[0].Detail["note"] = "s3cret" }, []Rule{SecretKept}},
+		"a secret in a log":          {func(h *History) { h.Texts = map[string]string{"apis-0": "key=s3cret"} }, []Rule{SecretKept}},
+		"a log that does not verify": {func(h *History) { h.Verified = false }, []Rule{Provable}},
+
 		"a call left dispatched": {settledAs(dispatched, 0), []Rule{NothingInFlight}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -156,6 +173,8 @@ func TestTheCheckerAcceptsWhatIsAllowed(t *testing.T) {
 		"a suspension being lifted":           returnedAt(8, Revocation{Workspace: "alpha", Until: second(9)}),
 		"a suspension that was lifted":        beforeBegins(switchEvent("switch.suspended", "tool", write), switchEvent("switch.resumed", "tool", write)),
 		"an ambiguous call that arrived":      settledAs(ambiguous, corev1.Reason_REASON_RESPONSE_LOST),
+		"a refusal before the call was sent":  claimed(Claim{Key: "key-a", Asked: second(9), Unsent: true}),
+		"a true success":                      claimed(Claim{Key: "key-a", Succeeded: true, Text: "key-a"}),
 		"a lost comment that is posted again": reposted(true),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/Shopify/toxiproxy/v2"
 
+	"github.com/lumen/lumen/internal/dev/localstack"
 	"github.com/lumen/lumen/test/harness"
 )
 
@@ -31,11 +32,11 @@ func (r *run) deck(rng *rand.Rand) []blow {
 		proxy, hold := pick(rng, r.links.proxies), brief()
 		blows = append(blows, blow{kind, proxy.Listen, func() error { return do(proxy, hold) }})
 	}
-	busy := []harness.Service{harness.Policy, harness.Egress, harness.GitHub}
-	for _, service := range append(busy, harness.Catalog) {
+	busy := []harness.Service{harness.Policy, harness.Egress, harness.GitHub, harness.APIs, harness.Gateway}
+	for _, service := range localstack.Services() {
 		process("kill", service, brief(), kill)
 	}
-	process("pause", pick(rng, busy), brief(), freeze)
+	process("pause", pick(rng, localstack.Services()), brief(), freeze)
 	process("pause past a lease:", pick(rng, busy), lease+brief(), freeze)
 	process("restart", pick(rng, busy), 0, restart)
 	link("cut a link", cut)
@@ -44,6 +45,7 @@ func (r *run) deck(rng *rand.Rand) []blow {
 	link("drop a link's answers", swallow)
 	hold := brief()
 	blows = append(blows, blow{"crash PostgreSQL", "postgres", func() error { return r.crashPostgres(hold) }})
+	blows = append(blows, blow{"fail over to the standby", "postgres", r.failOver})
 	rng.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
 	return blows
 }
@@ -58,10 +60,10 @@ func (r *run) strike(ctx context.Context) {
 	}
 	var striking sync.WaitGroup
 	defer striking.Wait()
-	slots := make(chan struct{}, 2)
+	atOnce := make(chan struct{}, 2)
 	targets := map[string]*sync.Mutex{}
 	for i, b := range blows[:*wantFaults] {
-		slots <- struct{}{}
+		atOnce <- struct{}{}
 		// The stack must get going again between faults.
 		due := max(int64((i+1)**wantOperations/(*wantFaults+1)), r.operations.Load()+workers)
 		for r.operations.Load() < due {
@@ -74,7 +76,7 @@ func (r *run) strike(ctx context.Context) {
 		}
 		target := targets[b.target]
 		striking.Go(func() {
-			defer func() { <-slots }()
+			defer func() { <-atOnce }()
 			target.Lock()
 			defer target.Unlock()
 			select {
@@ -125,9 +127,17 @@ func freeze(p *harness.Process, hold time.Duration) error {
 }
 
 func (r *run) crashPostgres(hold time.Duration) error {
-	if err := r.stack.Postgres.Crash(); err != nil {
+	primary, _ := r.stack.Servers()
+	if err := primary.Crash(); err != nil {
 		return err
 	}
 	time.Sleep(hold)
-	return r.stack.Postgres.Restart(context.Background())
+	return primary.Restart(context.Background())
+}
+
+// failOver crashes the primary, promotes its synchronous standby, and gives that a standby of its own.
+func (r *run) failOver() error {
+	r.stack.Failover(r.t)
+	r.stack.RestoreStandby(r.t)
+	return nil
 }

@@ -22,6 +22,8 @@ type History struct {
 	// Replies, Revocations and the three maps are what the callers saw and did.
 	Replies     []Reply
 	Revocations []Revocation
+	// Claims are what the SDK and the gateway told their callers.
+	Claims []Claim
 	// Approvals holds when a reviewer first asked to approve each operation.
 	Approvals map[string]time.Time
 	// Budgets and Standing hold how many calls each attempt and each standing
@@ -31,6 +33,14 @@ type History struct {
 	// Operations and Audit, by rising ID, are the ledger once the faults have stopped.
 	Operations []*corev1.Operation
 	Audit      []*policyv1.AuditEvent
+	// Verified says that `lumen audit verify` passed, and Verification is what it printed.
+	Verified     bool
+	Verification string
+
+	// Secret is the connection's credential, which its API echoes in every answer.
+	Secret string
+	// Texts hold, by place, more in which to look for it: logs, and what other hosts received.
+	Texts map[string]string
 }
 
 // Arrival is a call that reached an upstream.
@@ -52,6 +62,16 @@ type Reply struct {
 	Arguments string
 	State     corev1.OperationState
 	Result    string
+}
+
+// Claim is an outcome as the SDK or the gateway put it.
+type Claim struct {
+	Key string
+	// Asked is when the caller began to ask.
+	Asked time.Time
+	// Succeeded and Unsent are the two things that a caller acts on.
+	Succeeded, Unsent bool
+	Text              string
 }
 
 // Revocation is a command that took authority away, and returned. It covers the
@@ -81,6 +101,9 @@ const (
 	WithinStanding  Rule = "no standing approval is overspent"
 	OnRecord        Rule = "every outcome told to a caller is on record"
 	Truthful        Rule = "the ledger agrees with the upstream"
+	Honest          Rule = "no caller is told something false"
+	SecretKept      Rule = "no secret leaves its connector"
+	Provable        Rule = "the audit log verifies"
 	NothingInFlight Rule = "nothing stays dispatched"
 )
 

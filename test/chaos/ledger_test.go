@@ -1,6 +1,8 @@
 package chaos
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -10,6 +12,8 @@ import (
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
 )
+
+var keyInArguments = regexp.MustCompile(`at_\w+\` + keySeparator + `\d+`)
 
 // readLedger completes the history, from GitHub's stand-in and the auditor's RPCs.
 func (r *run) readLedger() {
@@ -55,6 +59,19 @@ func (r *run) readLedger() {
 	}
 	if err := reads.Wait(); err != nil {
 		t.Fatal(err)
+	}
+	for _, op := range h.Operations {
+		// The ledger makes the keys of a session's calls; the checker knows them by their arguments.
+		if key := keyInArguments.FindString(op.GetArgumentsJson()); !strings.HasPrefix(op.GetIdempotencyKey(), op.GetAttemptId()) {
+			op.IdempotencyKey = key
+		}
+	}
+	verified := auditor.CLI(t, "audit", "verify")
+	h.Verified, h.Verification = verified.Code == 0, verified.Stdout+verified.Stderr
+	h.Texts = map[string]string{"the MCP server's requests": fmt.Sprint(r.far.mcp.Requests()), "the other API's requests": fmt.Sprint(r.far.api.Requests())}
+	for _, p := range r.stack.Processes() {
+		_, metrics := p.Admin(t, "/metrics")
+		h.Texts["the log or metrics of "+p.Name] = p.Log() + metrics
 	}
 	h.Audit = r.stack.AuditEvents(t, &policyv1.ReadAuditRequest{})
 

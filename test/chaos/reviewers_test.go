@@ -33,7 +33,7 @@ func (r *run) revoked(v Revocation) {
 }
 
 // decide follows the calls that await approval, across lost streams.
-func (r *run) decide(ctx context.Context, workspace string) {
+func (r *run) decide(ctx context.Context, workspace string, browser *browser) {
 	rng := random("decide" + workspace)
 	var decisions sync.WaitGroup
 	defer decisions.Wait()
@@ -43,7 +43,7 @@ func (r *run) decide(ctx context.Context, workspace string) {
 			var change *policyv1.WatchApprovalsResponse
 			if change, err = stream.Recv(); change.GetOperation().GetState() == awaiting {
 				luck := rng.IntN(1000)
-				decisions.Go(func() { r.decideOne(ctx, change.GetOperation(), luck) })
+				decisions.Go(func() { r.decideOne(ctx, browser, change.GetOperation(), luck) })
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func (r *run) decide(ctx context.Context, workspace string) {
 
 // decideOne approves most calls, denies some, denies some that it has just
 // approved, which races their dispatch, and lets a few expire.
-func (r *run) decideOne(ctx context.Context, op *corev1.Operation, luck int) {
+func (r *run) decideOne(ctx context.Context, browser *browser, op *corev1.Operation, luck int) {
 	approvals := r.stack.Reviewer(op.GetWorkspace()).Approvals
 	if luck < 930 {
 		r.note(func(h *History) {
@@ -59,12 +59,16 @@ func (r *run) decideOne(ctx context.Context, op *corev1.Operation, luck int) {
 				h.Approvals[op.GetId()] = time.Now()
 			}
 		})
-		ask(ctx, r, approvals.ApproveOperation, &policyv1.ApproveOperationRequest{
-			Workspace: op.GetWorkspace(), OperationId: op.GetId(), ArgumentsDigest: op.GetArgumentsDigest(), TwinOperationId: op.GetTwinOperationId(),
-		})
+		if luck%8 != 0 || !browser.decide(ctx, op, "approve") {
+			ask(ctx, r, approvals.ApproveOperation, &policyv1.ApproveOperationRequest{
+				Workspace: op.GetWorkspace(), OperationId: op.GetId(), ArgumentsDigest: op.GetArgumentsDigest(), TwinOperationId: op.GetTwinOperationId(),
+			})
+		}
 	}
 	if luck >= 850 && luck < 995 {
-		if _, ok := ask(ctx, r, approvals.DenyOperation, &policyv1.DenyOperationRequest{Workspace: op.GetWorkspace(), OperationId: op.GetId(), Note: "chaos"}); ok {
+		if luck%4 == 0 && browser.decide(ctx, op, "deny") {
+			r.revoked(Revocation{Command: "deny in the console", OperationID: op.GetId()})
+		} else if _, ok := ask(ctx, r, approvals.DenyOperation, &policyv1.DenyOperationRequest{Workspace: op.GetWorkspace(), OperationId: op.GetId(), Note: "chaos"}); ok {
 			r.revoked(Revocation{Command: "deny", OperationID: op.GetId()})
 		}
 	}
@@ -107,6 +111,9 @@ func (g governor) restore(ctx context.Context) bool {
 			id := installed.GetTool().GetId()
 			if !installed.GetEnabled() {
 				request, _ := harness.EnableRequest(installation, id)
+				if id == keyedTool {
+					request.Connection = "keyed"
+				}
 				if _, ok := ask(ctx, g.run, g.Installations.EnableTool, request); !ok {
 					return false
 				}
@@ -202,7 +209,7 @@ func (r *run) operate(ctx context.Context) {
 	rng := random("operate")
 	switches := r.stack.Operator().Switches
 	// A Resume that gave no answer may yet take effect, during a later suspension.
-	var doubtUntil time.Time
+	var uncertainUntil time.Time
 	for pause(ctx, between(rng, 500*time.Millisecond, 2*time.Second)) {
 		v := Revocation{Command: "suspend"}
 		request := &policyv1.SuspendRequest{Note: "chaos"}
@@ -210,12 +217,12 @@ func (r *run) operate(ctx context.Context) {
 		case policyv1.SwitchKind_SWITCH_KIND_TOOL:
 			v.ToolID = pick(rng, allTools())
 		case policyv1.SwitchKind_SWITCH_KIND_HOST:
-			v.Host = pick(rng, []string{mcpHost, apiHost})
+			v.Host = pick(rng, []string{mcpHost, apiHost, keyedHost})
 		default:
 			v.Workspace = pick(rng, r.stack.Workspaces)
 		}
 		request.Target = v.ToolID + v.Host + v.Workspace
-		if _, ok := ask(ctx, r, switches.Suspend, request); ok && time.Now().After(doubtUntil) {
+		if _, ok := ask(ctx, r, switches.Suspend, request); ok && time.Now().After(uncertainUntil) {
 			v.Returned = time.Now()
 			pause(ctx, between(rng, 50*time.Millisecond, 300*time.Millisecond))
 			v.Until = time.Now()
@@ -228,7 +235,7 @@ func (r *run) operate(ctx context.Context) {
 			}
 			for _, s := range listed.GetSwitches() {
 				if _, ok := ask(ctx, r, switches.Resume, &policyv1.ResumeRequest{Kind: s.GetKind(), Target: s.GetTarget(), Note: "chaos"}); !ok {
-					doubtUntil = time.Now().Add(patience)
+					uncertainUntil = time.Now().Add(patience)
 				}
 			}
 		}

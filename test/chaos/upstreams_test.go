@@ -25,11 +25,11 @@ import (
 // upstreams are the far ends. They log each call, and spoil a few answers.
 type upstreams struct {
 	*run
-	mcp    *harness.MCPServer
-	api    *harness.Upstream
-	github *githubsim.Server
-	ledger atomic.Pointer[pgxpool.Pool]
-	calls  atomic.Int64
+	mcp        *harness.MCPServer
+	api, keyed *harness.Upstream
+	github     *githubsim.Server
+	ledger     atomic.Pointer[pgxpool.Pool]
+	calls      atomic.Int64
 }
 
 func newUpstreams(r *run) *upstreams {
@@ -37,6 +37,7 @@ func newUpstreams(r *run) *upstreams {
 	u.mcp = harness.NewMCPServer(r.t, mcpHost, harness.MCPTool{Name: "read"}, harness.MCPTool{Name: "write"})
 	u.mcp.Wrap(u.logMCP)
 	u.api = harness.NewUpstream(r.t, apiHost, http.HandlerFunc(u.serveAPI))
+	u.keyed = harness.NewUpstream(r.t, keyedHost, http.HandlerFunc(u.serveAPI))
 
 	var err error
 	if u.github, err = githubsim.Start(githubsim.Options{}); err != nil {
@@ -72,7 +73,7 @@ func (u *upstreams) arrive(a Arrival) {
 	defer cancel()
 	attempt, _, _ := strings.Cut(a.Key, keySeparator)
 	var begun bool
-	err := u.ledger.Load().QueryRow(ctx, "SELECT dispatch_id <> '' FROM policy.operations WHERE attempt_id = $1 AND idempotency_key = $2", attempt, a.Key).Scan(&begun)
+	err := u.ledger.Load().QueryRow(ctx, "SELECT dispatch_id <> '' FROM policy.operations WHERE attempt_id = $1 AND strpos(arguments, $2) > 0 ORDER BY 1 DESC", attempt, a.Key).Scan(&begun)
 	if err == nil || errors.Is(err, pgx.ErrNoRows) {
 		a.Uncommitted = !begun
 		u.count(sawLedger)
@@ -121,10 +122,16 @@ func (u *upstreams) logMCP(next http.Handler) http.Handler {
 
 func (u *upstreams) serveAPI(w http.ResponseWriter, r *http.Request) {
 	key := strings.TrimPrefix(r.RequestURI, "/items/")
-	u.arrive(Arrival{Key: key, ToolID: getTool, Arguments: arguments(getTool, key, 0)})
+	toolID, credential := getTool, r.Header.Get("X-Key")
+	if r.Host == keyedHost {
+		if toolID = keyedTool; credential != u.history.Secret {
+			u.t.Errorf("%s arrived without its credential", key)
+		}
+	}
+	u.arrive(Arrival{Key: key, ToolID: toolID, Arguments: arguments(getTool, key, 0)})
 	u.answer(w, r, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"key":%q}`, key)
+		fmt.Fprintf(w, `{"key":%q,"credential":%q}`, key, credential)
 	}))
 }
 

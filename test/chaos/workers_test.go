@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lumen/lumen/internal/platform/fault"
+	apisv1 "github.com/lumen/lumen/pkg/gen/lumen/apis/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
@@ -32,7 +33,7 @@ func (r *run) work(ctx context.Context, worker int) {
 	rng := random(fmt.Sprint("worker", worker))
 	workspace := r.stack.Workspaces[worker%len(r.stack.Workspaces)]
 	for ctx.Err() == nil {
-		budget := pick(rng, []int{1, 3, 10, 30, 60})
+		budget := pickBudget(rng)
 		attempt := r.startAttempt(ctx, workspace, int64(budget))
 		if attempt == nil {
 			pause(ctx, 100*time.Millisecond)
@@ -40,27 +41,35 @@ func (r *run) work(ctx context.Context, worker int) {
 		}
 		r.note(func(*History) { r.running[worker] = attempt.ID })
 
-		calls := make(chan call, budget+3)
-		for n := range cap(calls) {
-			calls <- plan(rng, attempt, n)
-		}
-		close(calls)
-		var lanes sync.WaitGroup
-		for range 1 + rng.IntN(3) {
-			lanes.Go(func() {
-				for c := range calls {
-					if !r.deliver(ctx, c) {
-						return
-					}
-				}
-			})
-		}
-		lanes.Wait()
-		if _, ok := ask(ctx, r, attempt.Worker.Attempts.EndAttempt, &policyv1.EndAttemptRequest{Workspace: workspace, AttemptId: attempt.ID}); ok {
-			r.revoked(Revocation{Command: "end attempt", AttemptID: attempt.ID})
-		}
+		r.spend(ctx, rng, attempt, budget, r.deliver)
 	}
 }
+
+// spend makes an attempt's calls, until deliver gives up, and then ends it.
+func (r *run) spend(ctx context.Context, rng *rand.Rand, attempt *harness.Attempt, budget int, deliver func(context.Context, call) bool) {
+	calls := make(chan call, budget+3)
+	for n := range cap(calls) {
+		calls <- plan(rng, attempt, n)
+	}
+	close(calls)
+	var lanes sync.WaitGroup
+	for range 1 + rng.IntN(3) {
+		lanes.Go(func() {
+			for c := range calls {
+				if !deliver(ctx, c) {
+					return
+				}
+			}
+		})
+	}
+	lanes.Wait()
+	end := &policyv1.EndAttemptRequest{Workspace: attempt.Workspace, AttemptId: attempt.ID}
+	if _, ok := ask(ctx, r, r.stack.Worker(attempt.Workspace).Attempts.EndAttempt, end); ok {
+		r.revoked(Revocation{Command: "end attempt", AttemptID: attempt.ID})
+	}
+}
+
+func pickBudget(rng *rand.Rand) int { return pick(rng, []int{1, 3, 10, 30, 60}) }
 
 func (r *run) startAttempt(ctx context.Context, workspace string, budget int64) *harness.Attempt {
 	worker := r.stack.Worker(workspace)
@@ -79,7 +88,7 @@ func (r *run) startAttempt(ctx context.Context, workspace string, budget int64) 
 
 func plan(rng *rand.Rand, attempt *harness.Attempt, n int) call {
 	c := call{attempt: attempt, key: fmt.Sprintf("%s%s%03d", attempt.ID, keySeparator, n), twice: rng.IntN(10) == 0, altered: rng.IntN(20) == 0}
-	c.toolID = pick(rng, []string{readTool, readTool, readTool, readTool, readTool, writeTool, writeTool, writeTool, getTool, commentTool})
+	c.toolID = pick(rng, []string{readTool, readTool, readTool, readTool, keyedTool, writeTool, writeTool, writeTool, getTool, commentTool})
 	c.arguments = arguments(c.toolID, c.key, rng.IntN(1000))
 	if rng.IntN(30) == 0 {
 		c.hasty = between(rng, time.Millisecond, 60*time.Millisecond)
@@ -155,11 +164,21 @@ func (r *run) try(ctx context.Context, c call, limit time.Duration) (*corev1.Ope
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	op, err := c.attempt.TryCall(ctx, c.toolID, c.arguments, c.key)
+	op, err := c.send(ctx)
 	if r.ok(err) {
 		r.told(c, op)
 	}
 	return op, err
+}
+
+func (c call) send(ctx context.Context) (*corev1.Operation, error) {
+	if c.toolID != keyedTool {
+		return c.attempt.TryCall(ctx, c.toolID, c.arguments, c.key)
+	}
+	reply, err := apisv1.NewAPIServiceClient(c.attempt.Worker.Conn(harness.APIs)).CallTool(ctx, &apisv1.CallToolRequest{Call: &corev1.ToolCall{
+		Workspace: c.attempt.Workspace, Capability: c.attempt.Capability, ToolId: c.toolID, ArgumentsJson: c.arguments, IdempotencyKey: c.key,
+	}})
+	return reply.GetOperation(), err
 }
 
 func (r *run) told(c call, op *corev1.Operation) {
