@@ -12,7 +12,8 @@ import (
 
 func TestTheConsoleOverHTTP(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, harness.Options{Services: []harness.Service{harness.GitHub}, Flags: noBackgroundReconciling()})
+	w := newWorld(t, withGitHub())
+	w.provideGitHub(t)
 	t.Run("links", w.testLinks)
 	t.Run("safety", w.testSafety)
 	t.Run("decisions", w.testDecisions)
@@ -25,8 +26,11 @@ func TestTheConsoleOverHTTP(t *testing.T) {
 	})
 }
 
-func noBackgroundReconciling() map[harness.Service][]string {
-	return map[harness.Service][]string{harness.GitHub: {"--reconcile-interval=0", "--write-interval=0"}}
+// withGitHub leaves a lost comment for a person to reconcile.
+func withGitHub() harness.Options {
+	return harness.Options{Services: []harness.Service{harness.GitHub}, Flags: map[harness.Service][]string{
+		harness.GitHub: {"--reconcile-interval=0", "--write-interval=0"}, harness.Policy: {"--sweep-interval=1s"},
+	}}
 }
 
 func (w *world) testSafety(t *testing.T) {

@@ -40,90 +40,104 @@ func (w *world) pagesOfAlpha(t testing.TB, op *corev1.Operation) []string {
 // action is something that a form does in alpha.
 type action struct {
 	name string
+	// button is part of a page that offers it.
+	button string
 	// roles are those that may do it.
-	roles string
-	// prepare returns the form, and a check of whether it has taken effect.
-	prepare func(t *testing.T) (path string, fields []string, done func() bool)
+	roles   string
+	prepare func(t *testing.T) form
+}
+
+// form is what to post where, and a check of whether it has taken effect.
+type form struct {
+	path   string
+	fields []string
+	done   func() bool
+}
+
+func (w *world) provideGitHub(t *testing.T) {
+	w.InstallAndEnable(t, "alpha", tool.GitHubExtension)
+	w.GitHubSim.AddIssue(githubsim.Issue{Repository: harness.Repository, Number: 7})
 }
 
 func (w *world) actions(t *testing.T) []action {
-	w.InstallAndEnable(t, "alpha", tool.GitHubExtension)
-	w.GitHubSim.AddIssue(githubsim.Issue{Repository: harness.Repository, Number: 7})
 	attempt := w.attempt(t, "alpha", "dana")
-	onCall := func(op *corev1.Operation, path, do string) (string, []string, func() bool) {
-		return path, []string{"call", shown(op), "do", do, "reason", "because"},
-			func() bool { return w.Operation(t, op.GetId()).GetState() != op.GetState() }
+	onCall := func(t *testing.T, op *corev1.Operation, path, do string) form {
+		return form{path + op.GetId(), []string{"call", shown(op), "do", do, "reason", "because"},
+			func() bool { return w.Operation(t, op.GetId()).GetState() != op.GetState() }}
 	}
-	decide := func(do string, inSheet bool) func(*testing.T) (string, []string, func() bool) {
-		return func(t *testing.T) (string, []string, func() bool) {
-			op := ask(t, attempt, echo, `{"id":%q}`, rand.Text())
-			if inSheet {
-				return onCall(op, "/review?call="+op.GetId(), do)
-			}
-			return onCall(op, "/calls/"+op.GetId(), do)
-		}
+	decide := func(path, do string) func(*testing.T) form {
+		return func(t *testing.T) form { return onCall(t, ask(t, attempt, echo, `{"id":%q}`, rand.Text()), path, do) }
 	}
 	newVersion := func(t *testing.T) (name, version string) {
 		name = "x" + strings.ToLower(rand.Text())
 		return name, w.Import(t, w.server.Plugin(name)).GetVersionDigest()
 	}
-	changeTools := func(do string, install func(testing.TB, string, string) *policyv1.Installation) func(*testing.T) (string, []string, func() bool) {
-		return func(t *testing.T) (string, []string, func() bool) {
+	changeTools := func(do string, install func(testing.TB, string, string) *policyv1.Installation) func(*testing.T) form {
+		return func(t *testing.T) form {
 			name, version := newVersion(t)
 			in, before := install(t, "alpha", version), len(w.enabled(t, "alpha", name))
-			return "/extensions/alpha/" + name, []string{
-				"installation_version", fmt.Sprint(in.GetInstallationVersion()), "version_digest", version, "diff_digest", in.GetDiffDigest(),
-				"tool", name + "/main/echo", "tool", name + "/main/send", "side_effects", "on", "do", do,
-			}, func() bool { return len(w.enabled(t, "alpha", name)) == 2-before }
+			return form{"/extensions/alpha/" + name, []string{
+				"installation_version", fmt.Sprint(in.GetInstallationVersion()), "version_digest", version,
+				"diff_digest", in.GetDiffDigest(), "tool", name + "/main/echo", "tool", name + "/main/send", "side_effects", "on", "do", do,
+			}, func() bool { return len(w.enabled(t, "alpha", name)) == 2-before }}
 		}
 	}
-	count := func(query string, args ...any) func() bool {
+	changes := func(query string, args ...any) func() bool {
 		before := w.sql(t, query, args...)
 		return func() bool { return w.sql(t, query, args...) != before }
 	}
-	const switches = "SELECT count(*)::text FROM switches"
+	flip := func(do string) func(*testing.T) form {
+		return func(t *testing.T) form {
+			host := strings.ToLower(rand.Text()) + ".example.com"
+			if do == "resume" {
+				harness.Ask(t, w.Operator().Switches.Suspend, &policyv1.SuspendRequest{
+					Kind: policyv1.SwitchKind_SWITCH_KIND_HOST, Target: host, Note: "because",
+				})
+			}
+			return form{"/switches", []string{"do", do, "kind", "host", "target", host, "reason", "because"},
+				changes("SELECT count(*)::text FROM switches")}
+		}
+	}
 	return []action{
-		{"approve", "reviewer", decide("approve", false)},
-		{"deny", "reviewer operator", decide("deny", false)},
-		{"approve a set", "reviewer", decide("approve", true)},
-		{"deny a set", "reviewer operator", decide("deny", true)},
-		{"resolve", "reviewer", func(t *testing.T) (string, []string, func() bool) {
+		{"approve", `value="approve"`, "reviewer", decide("/calls/", "approve")},
+		{"deny", `value="deny"`, "reviewer operator", decide("/calls/", "deny")},
+		{"approve a set", "Approve ticked", "reviewer", decide("/review?call=", "approve")},
+		{"deny a set", "Deny ticked", "reviewer operator", decide("/review?call=", "deny")},
+		{"resolve", "It did not", "reviewer", func(t *testing.T) form {
 			op, _ := lose(t, attempt)
-			return onCall(op, "/calls/"+op.GetId(), "failed")
+			return onCall(t, op, "/calls/", "failed")
 		}},
-		{"reconcile", "reviewer operator", func(t *testing.T) (string, []string, func() bool) {
-			op := w.loseComment(t, attempt)
-			return onCall(op, "/calls/"+op.GetId(), "reconcile")
+		{"reconcile", "Look for the comment", "reviewer operator", func(t *testing.T) form {
+			return onCall(t, w.loseComment(t, attempt), "/calls/", "reconcile")
 		}},
-		{"allow calls like this", "reviewer", func(t *testing.T) (string, []string, func() bool) {
+		{"allow calls like this", "Allow, and", "reviewer", func(t *testing.T) form {
 			op := ask(t, attempt, echo, `{"id":%q}`, rand.Text())
-			return "/calls/" + op.GetId() + "/allow", []string{"pin", "0", "calls", "5", "lasts", "1h"},
-				count("SELECT count(*)::text FROM standing_approvals")
+			return form{"/calls/" + op.GetId() + "/allow", []string{"pin", "0", "calls", "5", "lasts", "1h"},
+				changes("SELECT count(*)::text FROM standing_approvals")}
 		}},
-		{"revoke a standing approval", "reviewer operator", func(t *testing.T) (string, []string, func() bool) {
+		{"revoke a standing approval", ">Revoke<", "reviewer operator", func(t *testing.T) form {
 			name, version := newVersion(t)
 			w.InstallAndEnable(t, "alpha", version)
 			id := w.GrantStanding(t, "alpha", name+"/main/send", 1).GetId()
-			return "/standing", []string{"workspace", "alpha", "id", id}, count("SELECT revoked::text FROM standing_approvals WHERE id = $1", id)
+			return form{"/standing", []string{"workspace", "alpha", "id", id},
+				changes("SELECT revoked::text FROM standing_approvals WHERE id = $1", id)}
 		}},
-		{"install", "reviewer", func(t *testing.T) (string, []string, func() bool) {
+		{"install", "exactly this", "reviewer", func(t *testing.T) form {
 			_, version := newVersion(t)
-			preview := harness.Ask(t, w.Auditor().Installations.PreviewInstall, &policyv1.PreviewInstallRequest{Workspace: "alpha", VersionDigest: version})
-			return "/install?workspace=alpha&version=" + version, []string{"installation_version", "0", "diff_digest", preview.GetDiff().GetDigest()},
-				count("SELECT count(*)::text FROM installations")
+			preview := harness.Ask(t, w.Auditor().Installations.PreviewInstall,
+				&policyv1.PreviewInstallRequest{Workspace: "alpha", VersionDigest: version})
+			return form{"/install?workspace=alpha&version=" + version,
+				[]string{"installation_version", "0", "diff_digest", preview.GetDiff().GetDigest()},
+				changes("SELECT count(*)::text FROM installations")}
 		}},
-		{"enable", "reviewer", changeTools("enable", w.Install)},
-		{"disable", "reviewer operator", changeTools("disable", w.InstallAndEnable)},
-		{"cancel an attempt", "reviewer operator", func(t *testing.T) (string, []string, func() bool) {
+		{"enable", "Enable ticked", "reviewer", changeTools("enable", w.Install)},
+		{"disable", "Disable ticked", "reviewer operator", changeTools("disable", w.InstallAndEnable)},
+		{"cancel an attempt", "Cancel the attempt", "reviewer operator", func(t *testing.T) form {
 			id := w.attempt(t, "alpha", "dana").ID
-			return "/attempts/" + id, []string{"workspace", "alpha"}, count("SELECT state FROM attempts WHERE id = $1", id)
+			return form{"/attempts/" + id, []string{"workspace", "alpha"}, changes("SELECT state FROM attempts WHERE id = $1", id)}
 		}},
-		{"suspend", "operator", func(*testing.T) (string, []string, func() bool) {
-			return "/switches", []string{"do", "suspend", "kind", "host", "target", "old.example.com", "reason", "because"}, count(switches)
-		}},
-		{"resume", "operator", func(*testing.T) (string, []string, func() bool) {
-			return "/switches", []string{"do", "resume", "kind", "host", "target", "old.example.com", "reason", "because"}, count(switches)
-		}},
+		{"suspend", `value="suspend"`, "operator", flip("suspend")},
+		{"resume", `value="resume"`, "operator", flip("resume")},
 	}
 }
 
@@ -144,14 +158,17 @@ func (w *world) testRoles(t *testing.T, signIn func(*harness.Client) user) {
 		t.Run(role+" reads", func(t *testing.T) { w.testReading(t, u, op, role != "outsider") })
 		for _, a := range actions {
 			t.Run(role+" tries to "+a.name, func(t *testing.T) {
-				path, fields, done := a.prepare(t)
-				got, may := u.post(t, path, fields...), strings.Contains(a.roles, role)
+				f, may := a.prepare(t), strings.Contains(a.roles, role)
+				if offered := strings.Contains(u.get(t, f.path).Body, a.button); offered != may {
+					t.Errorf("the page offers it: %t, want %t", offered, may)
+				}
+				got := u.post(t, f.path, f.fields...)
 				if may {
 					got.want(t, http.StatusOK)
 				} else if got.Status != http.StatusForbidden && got.Status != http.StatusNotFound {
 					got.want(t, http.StatusForbidden)
 				}
-				if done() != may {
+				if f.done() != may {
 					t.Errorf("it took effect: %t, want %t", !may, may)
 				}
 			})

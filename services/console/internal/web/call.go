@@ -26,6 +26,9 @@ type callPage struct {
 	Description notice
 	Timeline    []review.Step
 	Seal        notice
+	// Checkpoint and Inclusions are the proof of which Seal speaks.
+	Checkpoint string
+	Inclusions []*policyv1.Inclusion
 	// Fate is set if the call no longer waits.
 	Fate   string
 	Result string
@@ -62,7 +65,10 @@ func showCall(r *request) error {
 		return err
 	}
 	op, seal := story.GetOperation(), proof.CheckStory(story, r.site.AuditKey)
-	page := callPage{request: r, Op: op, Description: r.describe(op), Timeline: review.Timeline(story), Seal: notice{seal.Tone, seal.Text}}
+	page := callPage{
+		request: r, Op: op, Description: r.describe(op), Timeline: review.Timeline(story),
+		Seal: notice{seal.Tone, seal.Text}, Checkpoint: story.GetSeal().GetCheckpoint(), Inclusions: story.GetInclusions(),
+	}
 	if op.GetState() != awaiting {
 		page.Fate = review.Fate(story)
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"net/url"
@@ -40,6 +41,7 @@ var functions = template.FuncMap{
 	"brief":        briefValue,
 	"noCredential": func() string { return advice.NoCredentialDeclared },
 	"size":         review.Size[int64],
+	"base64":       base64.StdEncoding.EncodeToString,
 	"rfc3339":      review.Time,
 	"enum":         review.Enum,
 	"short":        review.Short,
