@@ -11,7 +11,6 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -75,8 +74,9 @@ func (w browsing) testDeciding(t *testing.T) {
 	})
 
 	t.Run("a call shows what a decision needs, and is approved with a reason", func(t *testing.T) {
+		const arguments = `{"body":"Hello,\nworld","amount":1250,"cc":["a","b"]}`
 		a := w.attempt(t, "alpha", "mei")
-		op := ask(t, a, send, `{"body":"Hello,\nworld","amount":1250,"cc":["a","b"]}`)
+		op := ask(t, a, send, arguments)
 		b.open(t, "/?user=mei")
 		b.press(t, send)
 		wantText(t, b.text(t, "main"), "mei", "tidy up", w.Worker("alpha").ID, "Sends a note.", "mcp.example.com",
@@ -89,7 +89,7 @@ func (w browsing) testDeciding(t *testing.T) {
 		if event.GetActor() != reviewer.ID || event.GetDetail()["note"] != "checked with Mei" {
 			t.Errorf("the audit has %v", event)
 		}
-		harness.WantState(t, a.Call(t, send, op.GetArgumentsJson(), op.GetIdempotencyKey()), succeeded)
+		harness.WantState(t, a.Call(t, send, arguments, op.GetIdempotencyKey()), succeeded)
 	})
 
 	t.Run("by keyboard alone", func(t *testing.T) {
@@ -97,33 +97,34 @@ func (w browsing) testDeciding(t *testing.T) {
 		first, second := ask(t, a, echo, `{"n":1}`), ask(t, a, echo, `{"text":%q}`, strings.Repeat("line\n", 100))
 		b.open(t, "/?user=keys")
 		b.keys(t, "jj")
-		b.load(t, chromedp.KeyEvent(kb.Enter))
+		b.load(t, typing(enter))
 		b.settle(t)
 		// The first keys only page down through the arguments.
 		presses := 0
 		for ; b.count(t, ".chosen") == 0 && presses < 20; presses++ {
 			b.keys(t, "d")
 		}
-		if b.keys(t, kb.Enter); presses < 2 {
+		if b.keys(t, enter); presses < 2 {
 			t.Fatal("a key skipped the arguments")
 		}
 		w.wantState(t, second, awaiting)
 		b.keys(t, "too long")
-		b.load(t, chromedp.KeyEvent(kb.Enter)).want(t, http.StatusOK, "Denied")
+		b.load(t, typing(enter)).want(t, http.StatusOK, "Denied")
 		wantText(t, w.wantState(t, second, denied).GetMessage(), "too long")
 
 		b.keys(t, "jx")
-		b.load(t, chromedp.KeyEvent("r"))
+		b.load(t, typing("r"))
 		b.settle(t)
 		b.keys(t, "a")
-		b.load(t, chromedp.KeyEvent(kb.Enter)).want(t, http.StatusOK, "Approved 1 call")
+		b.load(t, typing(enter)).want(t, http.StatusOK, "Approved 1 call")
 		w.wantState(t, first, approved)
 	})
 
 	t.Run("Enter in the reason chooses nothing", func(t *testing.T) {
 		op := ask(t, w.attempt(t, "alpha", "enter"), echo, `{}`)
 		b.open(t, "/calls/"+op.GetId())
-		b.fill(t, "[name=reason]", "not this one"+kb.Enter)
+		b.fill(t, "[name=reason]", "not this one")
+		b.keys(t, enter)
 		b.press(t, "Deny").want(t, http.StatusOK, "Denied")
 		if events := w.AuditEvents(t, &policyv1.ReadAuditRequest{OperationId: op.GetId(), Action: "operation.approved"}); len(events) > 0 {
 			t.Errorf("the call was approved first: %v", events)
@@ -133,7 +134,7 @@ func (w browsing) testDeciding(t *testing.T) {
 	t.Run("a ticked set is shown whole, and only what stays ticked is decided", func(t *testing.T) {
 		a := w.attempt(t, "alpha", "set")
 		_, arguments := lose(t, a)
-		long := ask(t, a, echo, `{"text":"%s END"}`, strings.Repeat("word ", 600))
+		long := ask(t, a, echo, `{"text":"%sEND"}`, strings.Repeat("word ", 600))
 		unticked, twin := ask(t, a, echo, `{"n":2}`), ask(t, a, send, "%s", arguments)
 		b.open(t, "/?user=set", "Has a twin")
 		b.click(t, "[data-tick-all]")

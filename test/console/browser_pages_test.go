@@ -130,7 +130,7 @@ func (w *world) plantHostileText(t *testing.T) map[string][]string {
 		"/calls/" + lost.GetId():     {"user"},
 		"/calls":                     {"user"},
 		"/audit?attempt=" + a.ID:     {"user", "denial"},
-		"/audit":                     {"standing", "suspension"},
+		"/audit":                     {"standing"},
 		"/attempts":                  {"user", "task"},
 		"/attempts/" + a.ID:          {"user", "task"},
 		"/standing":                  {"standing", "schema"},
@@ -165,8 +165,7 @@ func TestEveryPageInChromium(t *testing.T) {
 	})
 
 	for path, fields := range w.plantHostileText(t) {
-		t.Run("hostile text stays text, and the page is accessible", func(t *testing.T) {
-			t.Log(path)
+		t.Run("hostile text stays text, and the page is accessible: "+path, func(t *testing.T) {
 			if page := b.get(t, path); page.Status != http.StatusBadRequest {
 				page.want(t, http.StatusOK)
 			}
@@ -189,9 +188,12 @@ func TestEveryPageInChromium(t *testing.T) {
 		}
 	})
 
-	t.Run("an operator's forms are accessible", func(t *testing.T) {
+	t.Run("what only an operator sees", func(t *testing.T) {
 		operator := w.tabAs(t, w.Operator())
+		operator.open(t, "/audit", "suspension"+hostileName)
+		operator.wantOnlyText(t)
 		operator.open(t, "/switches", "Resume")
+		operator.wantOnlyText(t)
 		operator.wantAccessible(t)
 	})
 }

@@ -110,15 +110,15 @@ func (w *world) drift(t testing.TB, extension string, reviewed harness.MCPTool) 
 
 func (w browsing) testInvestigating(t *testing.T) {
 	b, a := w.tabAs(t, w.Auditor()), w.attempt(t, "alpha", "noor")
-	sent, refused := a.CallApproved(t, echo, `{"say":"hello"}`), w.Deny(t, ask(t, a, send, `{}`))
+	sent, waiting := a.CallApproved(t, echo, `{"say":"hello"}`), ask(t, w.attempt(t, "alpha", "ines"), send, `{}`)
 
 	t.Run("each filter narrows calls and events, and is in the address", func(t *testing.T) {
 		for _, path := range []string{"/calls", "/audit"} {
 			b.open(t, path)
-			b.fill(t, "[name=user]", "noor")
-			b.choose(t, "state", "denied")
+			b.fill(t, "[name=user]", "ines")
+			b.choose(t, "state", "awaiting-approval")
 			page := b.press(t, "Filter")
-			if page.URL != w.origin+path+"?state=denied&user=noor" || b.count(t, "[data-row]") != 1 {
+			if page.URL != w.origin+path+"?state=awaiting-approval&user=ines" || b.count(t, "[data-row]") != 1 {
 				t.Errorf("%s has %s", page.URL, b.text(t, "table"))
 			}
 			for filter, matches := range map[string]bool{
@@ -126,7 +126,7 @@ func (w browsing) testInvestigating(t *testing.T) {
 				"workspace=beta": false, "tool=" + echo: false, "host=other.example.com": false, "since=2999-01-01": false, "until=1h": false,
 			} {
 				b.visit(t, page.URL+"&"+filter)
-				if found := b.count(t, "[href='/calls/"+refused.GetId()+"']") == 1; found != matches {
+				if found := b.count(t, "[href='/calls/"+waiting.GetId()+"']") == 1; found != matches {
 					t.Errorf("%s with %s has the call: %t", path, filter, found)
 				}
 			}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -21,8 +22,11 @@ import (
 	"github.com/lumen/lumen/test/harness"
 )
 
-// stepTimeout only ends a step that hangs.
-const stepTimeout = 90 * time.Second
+const (
+	// stepTimeout only ends a step that hangs.
+	stepTimeout = 90 * time.Second
+	enter       = "\r"
+)
 
 // startChromium starts the one on PATH, which can look up no name.
 func startChromium(t *testing.T) context.Context {
@@ -178,14 +182,29 @@ func (b *tab) press(t testing.TB, label string) reply {
 
 func (b *tab) keys(t testing.TB, keys string) {
 	t.Helper()
-	run(t, b, chromedp.KeyEvent(keys))
+	run(t, b, typing(keys))
+}
+
+// typing sends each key with its text in one event, as a keyboard does, so that a page can keep it from being typed.
+func typing(keys string) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		for _, r := range keys {
+			down := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: string(r), Text: string(r)}
+			if down.Key == enter {
+				down.Key, down.WindowsVirtualKeyCode = "Enter", int64(r)
+			}
+			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, down); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (b *tab) fill(t testing.TB, selector, text string) {
 	t.Helper()
 	b.click(t, selector)
-	call[chromedp.Void](t, b, `() => document.activeElement.select()`)
-	b.keys(t, text)
+	must(chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text}))
 }
 
 func (b *tab) choose(t testing.TB, name, value string) {

@@ -74,6 +74,10 @@ func (p signInPage) Unverified() bool {
 	return p.session.Person.Identity == "" && p.session.Person.Email == ""
 }
 
+// FromNoSite reports whether the person opened the address themselves. If another
+// site sent them, a link could put them in someone else's session unawares.
+func (p signInPage) FromNoSite() bool { return p.http.Header.Get("Sec-Fetch-Site") == "none" }
+
 // askToSignIn answers someone without a session, and keeps the page that they wanted.
 func (r *request) askToSignIn() error {
 	switch {
@@ -83,6 +87,9 @@ func (r *request) askToSignIn() error {
 		// The script's refresh cannot follow a sign-in.
 		r.w.WriteHeader(http.StatusUnauthorized)
 		return nil
+	case r.site.Provider != nil && r.http.Header.Get("Sec-Fetch-Site") == "same-origin":
+		// This may be a filter's form, which the Content-Security-Policy lets no redirect take to the provider.
+		r.w.Header().Set("Refresh", "0; url="+link("/signin", "next", r.Here()))
 	case r.site.Provider != nil:
 		return r.beginSignIn(r.Here())
 	}

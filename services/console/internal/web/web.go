@@ -85,13 +85,23 @@ func (s *site) public(pattern string, h handler) {
 	s.mux.Handle(pattern, promhttp.InstrumentHandlerDuration(timed, s.serve(h)))
 }
 
+// traced makes one trace of a request's RPCs. It continues none, since a browser is not trusted to name one.
+func traced(h handler) handler {
+	return func(r *request) error {
+		ctx, span := r.site.srv.Tracer.Start(r.ctx, r.http.Pattern)
+		defer span.End()
+		r.ctx = ctx
+		return h(r)
+	}
+}
+
 // page serves a page that changes nothing.
-func (s *site) page(path string, show handler) { s.public("GET "+path, signedIn(show)) }
+func (s *site) page(path string, show handler) { s.public("GET "+path, signedIn(traced(show))) }
 
 // form serves a page that posts to itself. A refusal shows the page as it now is, under the cause.
 func (s *site) form(path string, show, act handler) {
 	s.page(path, show)
-	s.public("POST "+path, signedIn(func(r *request) error {
+	s.public("POST "+path, signedIn(traced(func(r *request) error {
 		refusal := act(r)
 		if refusal == nil {
 			return nil
@@ -100,7 +110,7 @@ func (s *site) form(path string, show, act handler) {
 			return refusal
 		}
 		return nil
-	}))
+	})))
 }
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +

@@ -67,10 +67,10 @@ async function refreshInbox(inbox) {
 async function refresh() {
   const inbox = document.querySelector("[data-live]");
   try {
-    if (!document.hidden) {
-      const news = inbox ? await refreshInbox(inbox) : await markDecided([...waitingIn(document).keys()]);
-      if (toast.textContent !== (news ?? "")) toast.textContent = news ?? "";
-    }
+    let news = "";
+    if (inbox) news = await refreshInbox(inbox);
+    else await markDecided([...waitingIn(document).keys()]);
+    if (toast.textContent !== news) toast.textContent = news;
   } catch (error) {
     if (error.cause === 401) {
       toast.textContent = "Your session has ended. Reload to sign in again.";
