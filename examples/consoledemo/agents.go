@@ -49,8 +49,8 @@ func (d *demo) runAgents() {
 	d.github.Once(githubsim.PostComment, githubsim.LoseResponse())
 	exports.approved(comment, `{"repository":%q,"issue":%d,"body":"Three more customers reported this today."}`, repository, issue)
 
-	// The wiki's server changes two tools behind their reviewer's back.
-	d.offer(wikiHost, d.tools("wiki-drifted"))
+	// This one is refused, since its tool has drifted.
+	exports.approved(updatePage, `{"page":"Runbooks/Exports","content":"Exports now run in the background."}`)
 	d.cli("operator", "suspend", "host", "old-crm.example.com", "--reason", "The vendor has reported a breach")
 
 	refunds.wait(createRefund, refund, 8812, 12900)
@@ -64,16 +64,9 @@ func (d *demo) runAgents() {
 	exports.wait(searchTickets, `{"query":"export","status":"closed"}`)
 	triage.wait(closeTicket, `{"ticket":4095,"resolution":"wont_fix","note":"No reply for 30 days"}`)
 	refunds.wait(createRefund, refund, 8821, 248000)
-	d.noticeDrift(exports)
 }
 
 const refund = `{"body":{"invoice":"in_%d","amount":%d,"reason":"duplicate"}}`
-
-// noticeDrift calls the wiki until egress has looked at its tools again.
-func (d *demo) noticeDrift(a agent) {
-	a.approved(updatePage, `{"page":"Runbooks/Exports","content":"Exports now run in the background."}`)
-	a.send(searchWiki, `{"query":"exports"}`)
-}
 
 func (d *demo) worker(workspace string) *worker.Client {
 	var config struct {

@@ -46,7 +46,8 @@ func (d *demo) importPlugin(folder string) string {
 // installExtensions also leaves an upgrade of the help desk to be reviewed.
 func (d *demo) installExtensions() {
 	d.offer(deskHost, d.tools("helpdesk-v1.4.0"))
-	d.offer(wikiHost, d.tools("wiki-v2.0.1"))
+	// The wiki's server has changed both of its tools since they were reviewed.
+	d.offer(wikiHost, d.tools("wiki-drifted"))
 	api := file("billing.openapi.yaml")
 	billing := d.cli("operator", "import-openapi", "--source-name", "billing", "--source-revision", "2024-11", "--profile", "extended",
 		"--document", d.write("billing.yaml", api), "--document-sha256", digest.Bytes(api).String()).Receipt.Version

@@ -89,7 +89,7 @@ type reviewedTool struct {
 	Schema      json.RawMessage `json:"input_schema"`
 }
 
-// offer has a host's server list some tools, in place of those of the same names.
+// offer has a host's server list some tools.
 func (u *upstreams) offer(host string, tools []reviewedTool) {
 	for _, t := range tools {
 		u.servers[host].AddTool(&mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema},

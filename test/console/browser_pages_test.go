@@ -170,6 +170,7 @@ func TestEveryPageInChromium(t *testing.T) {
 				page.want(t, http.StatusOK)
 			}
 			call[chromedp.Void](t, b, `() => document.querySelectorAll("details").forEach((d) => d.open = true)`)
+			call[chromedp.Void](t, b, `() => document.getElementById("technical")?.click()`)
 			// Where text is quoted, its own quotation marks are escaped.
 			shown := strings.ReplaceAll(b.text(t, "main"), `\"`, `"`)
 			for _, field := range fields {

@@ -69,6 +69,7 @@ func showCall(r *request) error {
 		request: r, Op: op, Description: r.describe(op), Timeline: review.Timeline(story),
 		Seal: notice{seal.Tone, seal.Text}, Checkpoint: story.GetSeal().GetCheckpoint(), Inclusions: story.GetInclusions(),
 	}
+	r.under = map[corev1.OperationState]string{awaiting: "/", ambiguous: ambiguousCalls}[op.GetState()]
 	if op.GetState() != awaiting {
 		page.Fate = review.Fate(story)
 	}

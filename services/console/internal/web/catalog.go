@@ -3,6 +3,7 @@ package web
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/review"
@@ -96,7 +97,9 @@ func showFile(r *request) error {
 			if err != nil {
 				return err
 			}
-			return r.render("file", filePage{r, v.GetSummary(), file, contents[file.GetDigest()]})
+			// A file that was saved with CRLF would have a mark on every line.
+			content := strings.ReplaceAll(contents[file.GetDigest()], "\r\n", "\n")
+			return r.render("file", filePage{r, v.GetSummary(), file, content})
 		}
 	}
 	return fault.NotFound("this version keeps no such file")

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,9 @@ type callsPage struct {
 func listCalls(r *request) error {
 	h, err := r.history()
 	page := callsPage{history: h}
+	if slices.Contains(h.states, ambiguous) {
+		r.under = ambiguousCalls
+	}
 	if err != nil {
 		// The filters stay on the page, to be corrected.
 		r.refuse(err)

@@ -87,6 +87,7 @@ type installPage struct {
 }
 
 func showInstall(r *request) error {
+	r.under = "/catalog"
 	preview, err := r.installations.PreviewInstall(r.ctx, &policyv1.PreviewInstallRequest{
 		Workspace: r.Query("workspace"), VersionDigest: r.Query("version"),
 	})

@@ -1,6 +1,11 @@
 package web
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
+
+const ambiguousCalls = "/calls?state=ambiguous"
 
 type navigationSection struct {
 	Name  string
@@ -15,20 +20,18 @@ type navigationLink struct {
 // Navigation returns the sections of the console. Their links keep the workspace that is chosen.
 func (r *request) Navigation() []navigationSection {
 	first, _, _ := strings.Cut(strings.TrimPrefix(r.Path(), "/"), "/")
-	current := map[string]string{"review": "", "install": "catalog"}
-	if alias, ok := current[first]; ok {
-		first = alias
+	current := cmp.Or(r.under, "/"+first)
+	to := func(name, path string, filters ...string) navigationLink {
+		address := link(path, append(filters, "workspace", r.Query("workspace"))...)
+		return navigationLink{name, address, link(path, filters...) == current}
 	}
-	settling := r.Path() == "/calls" && r.Query("state") == "ambiguous"
-	to := func(name, section string) navigationLink {
-		return navigationLink{name, link("/"+section, "workspace", r.Query("workspace")), first == section && !settling}
-	}
-	unsettled := navigationLink{"Ambiguous", link("/calls", "state", "ambiguous", "workspace", r.Query("workspace")), settling}
 	return []navigationSection{
-		{"Decide", []navigationLink{to("Inbox", ""), unsettled, to("Standing approvals", "standing")}},
-		{"Review", []navigationLink{to("Extensions", "extensions"), to("Catalog", "catalog"), to("Drift", "drift")}},
-		{"Investigate", []navigationLink{to("Calls", "calls"), to("Audit log", "audit")}},
-		{"Stop", []navigationLink{to("Attempts", "attempts"), to("Suspensions", "switches")}},
+		{"Decide", []navigationLink{
+			to("Inbox", "/"), to("Ambiguous", "/calls", "state", "ambiguous"), to("Standing approvals", "/standing"),
+		}},
+		{"Review", []navigationLink{to("Extensions", "/extensions"), to("Catalog", "/catalog"), to("Drift", "/drift")}},
+		{"Investigate", []navigationLink{to("Calls", "/calls"), to("Audit log", "/audit")}},
+		{"Stop", []navigationLink{to("Attempts", "/attempts"), to("Suspensions", "/switches")}},
 	}
 }
 

@@ -45,6 +45,8 @@ type request struct {
 	callers map[string]access.Caller
 
 	status int
+	// under is the listing that the page belongs to, if its path does not say.
+	under string
 	// Notice is what to say above the page.
 	Notice notice
 }

@@ -45,6 +45,7 @@ func (r *request) sheetIDs() ([]string, error) {
 var errSheetTooLong = fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "at most %d calls can be decided together; tick fewer", maxSheetCalls)
 
 func showSheet(r *request) error {
+	r.under = "/"
 	ids, err := r.sheetIDs()
 	if err != nil {
 		return err

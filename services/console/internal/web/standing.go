@@ -34,6 +34,7 @@ func (p allowPage) Pinned(index int) bool {
 }
 
 func showAllow(r *request) error {
+	r.under = "/standing"
 	page, err := r.allowPage()
 	if err != nil {
 		return err

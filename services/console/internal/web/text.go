@@ -38,6 +38,7 @@ var functions = template.FuncMap{
 	"count":        func(n int, noun string) string { return review.Count(n, noun) },
 	"count32":      review.Count[int32],
 	"bytes":        func(text string) string { return review.Size(len(text)) },
+	"technical":    isTechnical,
 	"brief":        briefValue,
 	"noCredential": func() string { return advice.NoCredentialDeclared },
 	"size":         review.Size[int64],
@@ -46,6 +47,7 @@ var functions = template.FuncMap{
 	"enum":         review.Enum,
 	"short":        review.Short,
 	"cut":          review.Cut,
+	"exact":        printable.JSON,
 	"json":         review.JSONText,
 	"tone":         review.StateTone,
 	"eventTone":    review.EventTone,
@@ -78,6 +80,12 @@ func brief(d time.Duration) string {
 		d = d.Truncate(time.Minute)
 	}
 	return review.Duration(max(d.Truncate(time.Second), 0))
+}
+
+// isTechnical reports whether an event's detail is for machines to compare, more than for people to read.
+func isTechnical(label string) bool {
+	return strings.HasSuffix(label, "_digest") || strings.HasSuffix(label, "_id") || strings.HasSuffix(label, "_version") ||
+		label == "adapter" || label == "via"
 }
 
 // briefValue shortens a value that is a digest.
