@@ -62,7 +62,8 @@ func grantStanding(r *request) error {
 	op := page.Op
 	reply, err := r.approvals.GrantStandingApproval(r.ctx, &policyv1.GrantStandingApprovalRequest{
 		Workspace: op.GetWorkspace(), ToolId: op.GetToolId(), DefinitionDigest: op.GetDefinitionDigest(),
-		MaxCalls: calls, Ttl: durationpb.New(lasts), ArgumentsSchemaJson: schema, Note: strings.TrimSpace(r.Form("reason")),
+		MaxCalls: calls, Ttl: durationpb.New(lasts), ArgumentsSchemaJson: schema, MadeFromOperationId: op.GetId(),
+		Note: strings.TrimSpace(r.Form("reason")),
 	})
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/internal/platform/fault"
+	"github.com/lumen/lumen/internal/review"
 	"github.com/lumen/lumen/pkg/digest"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
@@ -34,7 +35,7 @@ with the digest filled in.`,
 			if err := app.Require(cmd, hint, "definition-digest", "max-calls", "ttl"); err != nil {
 				return err
 			}
-			lasts, err := app.ParseDuration(ttl)
+			lasts, err := review.ParseDuration(ttl)
 			if err != nil {
 				return app.Usagef("--ttl %q: %v", ttl, err)
 			}
