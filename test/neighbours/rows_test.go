@@ -1,15 +1,20 @@
 package neighbours
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -43,6 +48,8 @@ func rows() []row {
 		{"large_manifest", 40, small(), largeManifest},
 		{"long_plan", 20, small(), longPlan},
 		{"large_imports", 4, small(), largeImports},
+		{"reads_and_a_full_inbox", 200, small(), reads},
+		{"sessions_with_large_results", 100, newServer(4_000_000, plainTool()), sessions},
 	}
 }
 
@@ -95,11 +102,67 @@ func unapproved(s *scene) deed {
 	attempt := s.attempt(s.heavy[0], false)
 	list := `,"list":[` + strings.Repeat(`{"a":1},`, 112_000) + "0]"
 	return func(ctx context.Context, _ int, key string) error {
-		err := call(ctx, attempt, heavyTool, key, list)
-		if errors.Is(err, worker.ErrPending) {
-			return nil
+		return leftWaiting(call(ctx, attempt, heavyTool, key, list))
+	}
+}
+
+func leftWaiting(err error) error {
+	if errors.Is(err, worker.ErrPending) {
+		return nil
+	}
+	return errors.Join(err, errors.New("the call was not left waiting"))
+}
+
+// reads fills the quota of waiting calls, and has each caller list a page of them. The first also suspends the
+// tool that they wait for, the first time.
+func reads(s *scene) deed {
+	attempt := s.attempt(s.heavy[0], false)
+	var filling errgroup.Group
+	filling.SetLimit(64)
+	for i := range 5000 {
+		filling.Go(func() error { return leftWaiting(call(s.t.Context(), attempt, heavyTool, fmt.Sprint("waiting-", i), "")) })
+	}
+	check(s.t, filling.Wait())
+	var once sync.Once
+	return func(ctx context.Context, caller int, _ string) error {
+		if caller == 0 {
+			once.Do(func() { check(s.t, s.suspendAndResume(ctx, heavyHost)) })
 		}
-		return errors.Join(err, errors.New("the call was not left waiting"))
+		_, err := s.Reviewer(s.heavy[0]).Audit.ListOperations(ctx, &policyv1.ListOperationsRequest{Workspace: s.heavy[0]})
+		return err
+	}
+}
+
+// sessions gives each caller a session of its own at the gateway.
+func sessions(s *scene) deed {
+	s.attempt(s.heavy[0], true)
+	tokens := make([]string, 1000)
+	for i := range tokens {
+		request := &policyv1.OpenSessionRequest{Workspace: s.heavy[0], Budget: manyCalls}
+		tokens[i] = harness.Ask(s.t, policyv1.NewSessionServiceClient(s.Worker(s.heavy[0]).Conn(harness.Policy)).OpenSession, request).GetToken()
+	}
+	url := s.Process(harness.Gateway, 0).WebURL + "/mcp"
+	return func(ctx context.Context, caller int, key string) error {
+		message := `{"jsonrpc":"2.0","id":"` + key + `","method":"tools/call","params":{"name":"work","arguments":{"key":"` + key + `"}}}`
+		request := must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(message)))
+		request.Header = http.Header{
+			"Authorization": {"Bearer " + tokens[caller]}, "Mcp-Protocol-Version": {"2025-06-18"},
+			"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		start, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
+		rest, err := io.Copy(io.Discard, response.Body)
+		switch {
+		case err != nil || rest > 0:
+			return err
+		case response.StatusCode == http.StatusTooManyRequests || bytes.Contains(start, []byte("BUSY")):
+			return budget.Busy(time.Second, "the gateway is busy")
+		}
+		return fmt.Errorf("the gateway answered %s", start)
 	}
 }
 
@@ -197,7 +260,7 @@ func longPlan(s *scene) deed {
 		time.Sleep(50 * time.Millisecond)
 		for more := true; more; more = held(&applying) {
 			if caller == 1 {
-				check(s.t, s.suspendAndResume(ctx))
+				check(s.t, s.suspendAndResume(ctx, "other.example.com"))
 			}
 			if err := compose(ctx, caller, key); err != nil {
 				return err
@@ -242,8 +305,8 @@ func (s *scene) toggleAll(ctx context.Context) error {
 	return err
 }
 
-func (s *scene) suspendAndResume(ctx context.Context) error {
-	const kind, host = policyv1.SwitchKind_SWITCH_KIND_HOST, "other.example.com"
+func (s *scene) suspendAndResume(ctx context.Context, host string) error {
+	const kind = policyv1.SwitchKind_SWITCH_KIND_HOST
 	started := time.Now()
 	if _, err := s.Operator().Switches.Suspend(ctx, &policyv1.SuspendRequest{Kind: kind, Target: host, Note: "rehearsal"}); err != nil {
 		return err

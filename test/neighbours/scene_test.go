@@ -47,6 +47,7 @@ func newScene(t *testing.T, far *server) *scene {
 	names := inOneLane(9)
 	s := &scene{t: t, calm: names[0], heavy: names[1:], server: far, bystander: startBystander(t)}
 	s.Stack = harness.Start(t, harness.Options{
+		Services:   []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.Gateway},
 		Workspaces: names, OwnPostgres: true, Routes: map[string]string{bystanderHost: s.bystander.address},
 		Upstreams: []*harness.Upstream{harness.NewUpstream(t, heavyHost, far)},
 	})

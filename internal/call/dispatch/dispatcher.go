@@ -26,6 +26,7 @@ type Dispatcher struct {
 	policy      policyv1.DispatchServiceClient
 	link        *link
 	frozen      *frozenTools
+	parsing     *parsing
 	watch       *cancellations
 	metrics     metrics
 	log         *slog.Logger
@@ -44,7 +45,7 @@ func New(srv *serve.Server, policy *grpc.ClientConn, adapter Adapter, sendTimeou
 	client := policyv1.NewDispatchServiceClient(policy)
 	d := &Dispatcher{
 		adapter: adapter, sendTimeout: sendTimeout, policy: client, frozen: newFrozenTools(client), watch: newCancellations(),
-		metrics: newMetrics(srv.Metrics), log: srv.Log, tracer: srv.Tracer, replicaID: rand.Text()[:12],
+		metrics: newMetrics(srv.Metrics), log: srv.Log, tracer: srv.Tracer, replicaID: rand.Text()[:12], parsing: newParsing(),
 	}
 	d.life, d.end = context.WithCancel(context.Background())
 	d.link = &link{life: d.life, client: client, running: &d.background, windows: map[string]*semaphore.Weighted{}}
@@ -65,15 +66,24 @@ func (d *Dispatcher) Call(ctx context.Context, in *corev1.ToolCall) (op *corev1.
 	d.metrics.inFlight.Inc()
 	defer func() { d.metrics.done(op, err) }()
 
-	p, op, err := d.prepare(ctx, in)
-	if p == nil {
-		return op, err
-	}
-	defer p.Close()
-	withRoom, err := p.answers.reserveRoom(ctx)
+	origin, key, err := originOf(ctx, in)
 	if err != nil {
 		return nil, err
 	}
+	call, frozen, err := d.frozen.resolve(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	withRoom, err := frozen.reserveRoom(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request, err := d.prepare(ctx, call, frozen, in.GetArgumentsJson())
+	if err != nil {
+		return d.refuse(ctx, origin, key, call, err)
+	}
+	defer request.Close()
+	p := &prepared{request, origin, key, call.Arguments, call.Timeout, frozen.answerSize}
 	if !p.Warm() {
 		checked, err := d.link.admit(ctx, p.check())
 		if err != nil {

@@ -45,32 +45,16 @@ func originOf(ctx context.Context, in *corev1.ToolCall) (_ *policyv1.CallOrigin,
 	return origin, key, tool.CheckKey(key)
 }
 
-// prepare applies the frozen schema and the adapter's rules. Without a prepared
-// call, it returns the answer: a refusal, or the operation of a key that was sent before.
-func (d *Dispatcher) prepare(ctx context.Context, in *corev1.ToolCall) (*prepared, *corev1.Operation, error) {
-	origin, key, err := originOf(ctx, in)
-	if err != nil {
-		return nil, nil, err
+// prepare applies the frozen schema and the adapter's rules.
+func (d *Dispatcher) prepare(ctx context.Context, call *Call, frozen *frozenTool, text string) (request Request, err error) {
+	if err := budget.Of(ctx).Charge(size.Copies * int64(min(len(text), tool.MaxArgumentBytes))); err != nil {
+		return nil, err
 	}
-	call, frozen, err := d.frozen.resolve(ctx, origin)
-	if err != nil {
-		return nil, nil, err
-	}
-	// Arguments past the limit are refused unread.
-	memory, bytes := budget.Of(ctx), len(in.GetArgumentsJson())
-	if bytes > tool.MaxArgumentBytes {
-		bytes = 0
-	}
-	if err := memory.Charge(size.Parsed(bytes)); err != nil {
-		return nil, nil, err
-	}
-	request, err := d.build(call, frozen, in.GetArgumentsJson())
-	memory.Refund(size.Parsed(bytes) - size.Copies*int64(bytes))
-	if err != nil {
-		op, err := d.refuse(ctx, origin, key, call, err)
-		return nil, op, err
-	}
-	return &prepared{request, origin, key, call.Arguments, call.Timeout, frozen.answerSize}, nil, nil
+	err = d.parsing.inTurn(ctx, call.Workspace, len(text), func() error {
+		request, err = d.build(call, frozen, text)
+		return err
+	})
+	return request, err
 }
 
 func (d *Dispatcher) build(call *Call, frozen *frozenTool, text string) (request Request, err error) {

@@ -5,6 +5,8 @@ const (
 	// SmallStep is the most arguments or result that a step can carry on the way
 	// that all workspaces share. Larger steps go apart, so that they delay no small one.
 	SmallStep = 32 << 10
+	// ShortArguments is the most that take no time worth a turn to parse.
+	ShortArguments = 4 << 10
 	// Copies is how many times its size a step's arguments or result take in one
 	// process: on the wire, decoded, and on their way to the next.
 	Copies = 3

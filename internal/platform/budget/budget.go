@@ -1,4 +1,4 @@
-// Package budget bounds what callers can take of one replica: bytes of memory, and requests a second.
+// Package budget bounds what callers can take of one replica: bytes of memory, requests a second, and turns.
 //
 // Memory is shared by one rule: an owner, usually a workspace, may hold no more than is left free. So one owner
 // gets half of the budget, seven get an eighth each, and however many are greedy, there is room for a newcomer.

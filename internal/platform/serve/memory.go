@@ -183,7 +183,12 @@ func (s *Server) reserve(caller access.Caller, route *route) (*budget.Account, *
 			return nil, unstarted(err)
 		}
 	}
-	memory := s.Memory.Open(caller.ID)
+	// Where the workspace is known already, one that is full refuses a request unread.
+	owner := caller.ID
+	if own := caller.Workspaces(); caller.Role == access.Worker && len(own) == 1 {
+		owner = own[0]
+	}
+	memory := s.Memory.Open(owner)
 	if err := memory.Charge(requestBytes); err != nil {
 		memory.Close()
 		return nil, unstarted(err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/size"
 	"github.com/lumen/lumen/internal/platform/backoff"
+	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/database"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
@@ -36,7 +37,7 @@ type Lanes struct {
 	ledger *Ledger
 	log    *slog.Logger
 	// contended and large bound the commits of the lanes that are not shared.
-	contended, large pg.Seats
+	contended, large budget.Seats
 	// steps counts those that are unanswered, and running the lanes' goroutines.
 	steps, running sync.WaitGroup
 
@@ -64,7 +65,7 @@ func StartLanes(n int, ledger *Ledger, log *slog.Logger, metrics prometheus.Regi
 	with := promauto.With(metrics)
 	l := &Lanes{
 		ledger: ledger, log: log, own: map[ownKey]*lane{},
-		contended: make(pg.Seats, n), large: make(pg.Seats, pg.LargeCommits),
+		contended: make(budget.Seats, n), large: make(budget.Seats, pg.LargeCommits),
 		size: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "lumen_policy_batch_steps", Help: "Check, Begin and Finish steps that shared one commit.",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 9),
@@ -105,7 +106,7 @@ func (l *Lanes) Submit(s *Step) {
 		l.steps.Done()
 	}
 	s.submitted, s.pause = time.Now(), backoff.Backoff{First: 2 * time.Millisecond, Max: 100 * time.Millisecond}
-	if a := s.Admission; a != nil && len(a.Arguments) <= smallArguments {
+	if a := s.Admission; a != nil && len(a.Arguments) <= size.ShortArguments {
 		if ids, _ := l.ledger.schemas.expected.Get(pair{a.Workspace, a.ToolID}); len(ids) > 0 {
 			go l.check(s, ids)
 			return

@@ -28,7 +28,7 @@ type standingSchemas struct {
 	// expected names a workspace's and tool's approvals with schemas, as the last
 	// batch saw them. Checking those first spares a step its second batch.
 	expected     *cache.Cache[pair, []string]
-	small, large pg.Turns
+	small, large budget.Turns
 }
 
 func newStandingSchemas(db *pg.DB) *standingSchemas {
@@ -66,7 +66,7 @@ func (s *standingSchemas) check(ctx context.Context, a *Admission, ids []string,
 		return nil
 	}
 	turn := s.small.Of(a.Workspace)
-	if len(a.Arguments) > smallArguments {
+	if len(a.Arguments) > size.ShortArguments {
 		turn = s.large.Of(a.Workspace)
 	}
 	waiting, cancel := context.WithDeadline(ctx, deadline)

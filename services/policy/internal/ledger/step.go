@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// smallArguments is the most that are checked before a batch has asked for that.
-	smallArguments = 4 << 10
 	// admissionPatience and outcomePatience are how long a step is delayed before its answer is BUSY.
 	admissionPatience = 8 * time.Second
 	outcomePatience   = 30 * time.Second

@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/lumen/lumen/internal/platform/budget"
 )
 
 // urgentConnections lets one suspension pass another that waits for its workspace.
@@ -24,8 +26,8 @@ type DB struct {
 	Urgent *pgxpool.Pool
 
 	hub     hub
-	turns   Turns
-	waiters Seats
+	turns   budget.Turns
+	waiters budget.Seats
 }
 
 // LargeCommits is how many commits of large steps run at once, beside the lanes.
@@ -53,9 +55,9 @@ func Open(ctx context.Context, base *pgxpool.Config, lanes int) (*DB, error) {
 	urgent := base.Copy()
 	urgent.MaxConns, urgent.MinConns = urgentConnections, 0
 
-	base.ConnConfig.Tracer = &shares{owners: Turns{Each: int(base.MaxConns / 2)}}
+	base.ConnConfig.Tracer = &shares{owners: budget.Turns{Each: int(base.MaxConns / 2)}}
 
-	db := &DB{waiters: make(Seats, max(1, base.MaxConns/4))}
+	db := &DB{waiters: make(budget.Seats, max(1, base.MaxConns/4))}
 	var errs [3]error
 	db.Pool, errs[0] = pgxpool.NewWithConfig(ctx, base)
 	db.Steps, errs[1] = pgxpool.NewWithConfig(ctx, hot)

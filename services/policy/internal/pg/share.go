@@ -15,7 +15,7 @@ import (
 // which is served in order, never has a flood in it. It is the pool's tracer,
 // since that alone sees every use of a connection.
 type shares struct {
-	owners Turns
+	owners budget.Turns
 	// taken has the Seats of each *pgx.Conn that an owner holds.
 	taken sync.Map
 }
@@ -33,7 +33,7 @@ func (s *shares) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, _ pgxpo
 }
 
 func (s *shares) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, acquired pgxpool.TraceAcquireEndData) {
-	if seats, seated := ctx.Value(seatKey{}).(Seats); seated && acquired.Err != nil {
+	if seats, seated := ctx.Value(seatKey{}).(budget.Seats); seated && acquired.Err != nil {
 		seats.Leave()
 	} else if seated {
 		s.taken.Store(acquired.Conn, seats)
@@ -42,7 +42,7 @@ func (s *shares) TraceAcquireEnd(ctx context.Context, _ *pgxpool.Pool, acquired 
 
 func (s *shares) TraceRelease(_ *pgxpool.Pool, released pgxpool.TraceReleaseData) {
 	if seats, seated := s.taken.LoadAndDelete(released.Conn); seated {
-		seats.(Seats).Leave()
+		seats.(budget.Seats).Leave()
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/lumen/lumen/internal/call/size"
 	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/outbox"
@@ -57,7 +58,11 @@ func (s *Server) Exchange(ctx context.Context, stream *exchangeStream) error {
 		x.readsResults.CompareAndSwap(false, req.GetReadsResults())
 		x.unanswered.Add(len(req.GetSteps()))
 		for _, step := range req.GetSteps() {
-			x.submit(ctx, step)
+			if len(step.GetAdmit().GetArgumentsJson()) > size.ShortArguments {
+				go x.submit(ctx, step) // Parsing it must not hold up the stream.
+			} else {
+				x.submit(ctx, step)
+			}
 		}
 	}
 	x.unanswered.Wait()
