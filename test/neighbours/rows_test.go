@@ -166,14 +166,14 @@ func sessions(s *scene) deed {
 	}
 }
 
-const patternsPerTool = 18
+const patternsPerTool = 20
 
-// patternTools have schemas of 4.5 KB that compile to hundreds of thousands of instructions.
+// patternTools have schemas of 4 KB that compile to hundreds of thousands of instructions.
 func patternTools() (tools []harness.MCPTool) {
 	for i := range 60 {
 		var properties []string
 		for p := range patternsPerTool {
-			properties = append(properties, fmt.Sprintf(`"p%d":{"pattern":"^x|%s%d"}`, p, strings.Repeat("a{999}b{999}", 19), i*100+p))
+			properties = append(properties, fmt.Sprintf(`"p%d":{"pattern":"^x|%s%d"}`, p, strings.Repeat("a{999}b{999}", 12), i*100+p))
 		}
 		tools = append(tools, harness.MCPTool{Name: fmt.Sprint("t", i), Schema: `{"type":"object","properties":{` + strings.Join(properties, ",") + "}}"})
 	}
@@ -182,6 +182,9 @@ func patternTools() (tools []harness.MCPTool) {
 
 func patterns(s *scene) deed {
 	attempt := s.attempt(s.heavy[0], true)
+	if err := call(s.t.Context(), attempt, "heavy/main/t0", "unlike", `,"p0":"y"`); !errors.Is(err, worker.ErrRefused) {
+		s.t.Fatalf("the patterns are not enforced: %v", err)
+	}
 	var more string
 	for p := range patternsPerTool {
 		more += fmt.Sprintf(`,"p%d":"x"`, p)
@@ -317,14 +320,14 @@ func (s *scene) suspendAndResume(ctx context.Context, host string) error {
 	return err
 }
 
-// largeImports sends YAML of 32 MB. A refusal that names its cause is an answer too.
+// largeImports sends YAML of 32 MB, with nearly as many nodes as the catalog takes.
 func largeImports(s *scene) deed {
-	text := document(1, 32_000_000/104)
+	text := append(document(1, 1), "    Unused:\n      properties:\n"...)
+	for i := range 245_000 {
+		text = fmt.Appendf(text, "        p%06d: {type: string, description: %s}\n", i, strings.Repeat("d", 84))
+	}
 	return func(ctx context.Context, caller int, _ string) error {
 		_, err := s.importAPI(ctx, fmt.Sprint("api", caller), text)
-		if reason := fault.ReasonOf(err); reason == corev1.Reason_REASON_DOCUMENT_REJECTED || reason == corev1.Reason_REASON_LIMIT_EXCEEDED {
-			return nil
-		}
 		return err
 	}
 }
