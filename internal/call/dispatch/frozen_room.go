@@ -10,14 +10,17 @@ import (
 const (
 	// answerCost is the memory that each byte of an answer takes, as it is read, parsed and recorded.
 	answerCost = 4
-	// leastRoom is reserved for the answer of a tool that has given only small ones, or none.
+	// leastRoom is reserved for the answer of a tool that has given only small ones.
 	leastRoom = 128 << 10
+	// firstRoom is for a tool that has given none. It bounds the calls that are sent before their answers' size is
+	// known: if that is large they wait for memory, and the last must not run out of time.
+	firstRoom = 512 << 10
 )
 
 // Each workspace has its own record of a tool, so that one's large answers reserve nothing of another's.
 type answerKey struct{ workspace, toolID string }
 
-// answerSize is the size of a tool's largest recent answer.
+// answerSize is the size of a tool's largest recent answer, or 0 before its first.
 type answerSize struct{ largest atomic.Int64 }
 
 func (f *frozenTools) answerSize(of pinKey) *answerSize {
@@ -31,7 +34,7 @@ func (f *frozenTools) answerSize(of pinKey) *answerSize {
 }
 
 // sawAnswer records an answer's bytes. One large answer is forgotten over a few dozen small ones.
-func (s *answerSize) sawAnswer(n int) { s.largest.Store(max(int64(n), s.largest.Load()/8*7)) }
+func (s *answerSize) sawAnswer(n int) { s.largest.Store(max(int64(n), s.largest.Load()/8*7, 1)) }
 
 type roomKey struct{}
 
@@ -39,7 +42,10 @@ type roomKey struct{}
 // the call unsent. The context that it returns is for Send.
 func (s *answerSize) reserveRoom(ctx context.Context) (context.Context, error) {
 	room := new(atomic.Int64)
-	room.Store(max(answerCost*s.largest.Load(), leastRoom))
+	room.Store(firstRoom)
+	if largest := s.largest.Load(); largest > 0 {
+		room.Store(max(answerCost*largest, leastRoom))
+	}
 	if err := budget.Of(ctx).Charge(room.Load()); err != nil {
 		return ctx, err
 	}

@@ -54,7 +54,9 @@ func (d *Dispatcher) dispatch(ctx context.Context, p *prepared) (*corev1.Operati
 	op := begun.GetOperation()
 	left := begun.GetWaited().AsDuration() + op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin
 	outcome := d.send(ctx, p.Request, Grant{OperationID: op.GetId(), Deadline: begun.asked.Add(left), Marker: begun.GetMarker()})
-	p.answers.sawAnswer(len(outcome.result.GetJson()))
+	if outcome.result != nil {
+		p.answers.sawAnswer(len(outcome.result.GetJson()))
+	}
 	return d.finish(recording, op, begin.GetDispatchId(), outcome)
 }
 
