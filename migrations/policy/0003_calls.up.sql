@@ -41,6 +41,12 @@ ALTER TABLE operations
     ADD COLUMN read_only boolean NOT NULL DEFAULT false,
     ADD COLUMN connection text COLLATE "C" NOT NULL DEFAULT '';
 
+-- Large values are compressed under their workspace's lock, and lz4 takes a small part of the default's time.
+DO $$ BEGIN
+    ALTER TABLE operations ALTER result SET COMPRESSION lz4, ALTER arguments SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN -- PostgreSQL was built without it
+END $$;
+
 -- Each of these two reads the whole table once, and calls wait until it is done.
 -- Any call in flight that has an effect can become a twin.
 DROP INDEX operations_twins;
