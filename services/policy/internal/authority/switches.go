@@ -105,6 +105,10 @@ func (s *Store) setSwitch(ctx context.Context, actor string, sw rule.Switch, act
 
 // Resume lifts a suspension.
 func (s *Store) Resume(ctx context.Context, actor string, sw rule.Switch, note string) error {
+	// Whatever is still to be refused is best done before every workspace is locked.
+	if err := s.ledger.SweepSwitches(ctx); err != nil {
+		return err
+	}
 	return s.changeSwitch(ctx, actor, sw, func(t *tx) error {
 		removed, err := t.Exec(ctx, "DELETE FROM switches WHERE target = $1 AND kind = $2 AND kind <> 'VERSION'", sw.Target, sw.Kind)
 		if err != nil {

@@ -67,6 +67,12 @@ func (t *Tx) Stop(ctx context.Context, f *pg.Filter, how Stopping) (closed, canc
 	if err != nil {
 		return 0, 0, err
 	}
+	if len(ops) > maxRefusedAtOnce {
+		// Or the statements of the triggers would be planned anew for each row, which doubles the time under the lock.
+		if _, err := t.Exec(ctx, "SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off"); err != nil {
+			return 0, 0, err
+		}
+	}
 	for _, o := range ops {
 		move, tellAdapter := o.Stop(how, t.Now)
 		t.changed[o.ID] = o

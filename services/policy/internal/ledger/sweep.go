@@ -21,7 +21,7 @@ const (
 // lapsed leases, and the end of a twin's wait. No refusal depends on it having
 // run, and any number of replicas may run it at once.
 func (l *Ledger) Sweep(ctx context.Context) error {
-	return errors.Join(l.sweepLapsed(ctx), l.sweepSwitches(ctx), l.forgetAdapters(ctx), l.forgetClosedSessions(ctx), l.sweepTwins(ctx))
+	return errors.Join(l.sweepLapsed(ctx), l.SweepSwitches(ctx), l.forgetAdapters(ctx), l.forgetClosedSessions(ctx), l.sweepTwins(ctx))
 }
 
 // changeIfFree is Change, but leaves a contended workspace for the next sweep, so that it holds up no other.

@@ -12,7 +12,7 @@ import (
 )
 
 // maxRefusedAtOnce bounds the time that one transaction spends on a switch's unsent calls.
-const maxRefusedAtOnce = 1000
+const maxRefusedAtOnce = 200
 
 const unsent = "state IN ('AWAITING_APPROVAL', 'APPROVED')"
 
@@ -43,14 +43,14 @@ func (t *Tx) StopSwitched(ctx context.Context, sw rule.Switch) (refused, cancell
 	return refused, cancelled, err
 }
 
-// EndSwitch refuses what Sweep has yet to of a switch that is being lifted, so that lifting it revives nothing.
+// EndSwitch refuses what SweepSwitches has left of a switch that is being lifted, so that lifting it revives nothing.
 func (t *Tx) EndSwitch(ctx context.Context, sw rule.Switch) error {
 	_, _, err := t.Stop(ctx, new(pg.Filter).And(SwitchColumn[sw.Kind]+" = ?", sw.Target).And(unsent), stoppedBy(sw))
 	return err
 }
 
-// sweepSwitches refuses more of the unsent calls that switches cover, in the name of who set each.
-func (l *Ledger) sweepSwitches(ctx context.Context) error {
+// SweepSwitches refuses the unsent calls that switches cover, a few at a time, in the name of who set each.
+func (l *Ledger) SweepSwitches(ctx context.Context) error {
 	type leftover struct {
 		Kind                     rule.SwitchKind
 		Target, SetBy, Workspace string
@@ -60,13 +60,23 @@ func (l *Ledger) sweepSwitches(ctx context.Context) error {
 			('TOOL', o.tool_id), ('CONNECTION', o.connection)) covering(kind, target)
 		JOIN switches s USING (kind, target) WHERE EXISTS (SELECT FROM switches) AND `+unsent)
 	for _, left := range found {
-		f := new(pg.Filter).And("id IN (SELECT id FROM operations WHERE workspace = ? AND "+SwitchColumn[left.Kind]+" = ? AND "+unsent+" LIMIT ?)",
-			left.Workspace, left.Target, maxRefusedAtOnce).
-			And("EXISTS (SELECT FROM switches WHERE kind = ? AND target = ?)", left.Kind, left.Target)
-		err = errors.Join(err, l.changeIfFree(ctx, left.SetBy, left.Workspace, func(t *Tx) error {
-			_, _, err := t.Stop(ctx, f, stoppedBy(rule.Switch{Kind: left.Kind, Target: left.Target}))
-			return err
-		}))
+		err = errors.Join(err, l.refuseSwitched(ctx, rule.Switch{Kind: left.Kind, Target: left.Target}, left.SetBy, left.Workspace))
 	}
 	return err
+}
+
+func (l *Ledger) refuseSwitched(ctx context.Context, sw rule.Switch, actor, workspace string) error {
+	some := "id IN (SELECT id FROM operations WHERE workspace = ? AND " + SwitchColumn[sw.Kind] + " = ? AND " + unsent + " LIMIT ?)"
+	for {
+		var refused int64
+		err := l.changeIfFree(ctx, actor, workspace, func(t *Tx) (err error) {
+			f := new(pg.Filter).And(some, workspace, sw.Target, maxRefusedAtOnce).
+				And("EXISTS (SELECT FROM switches WHERE kind = ? AND target = ?)", sw.Kind, sw.Target)
+			refused, _, err = t.Stop(ctx, f, stoppedBy(sw))
+			return err
+		})
+		if err != nil || refused < maxRefusedAtOnce {
+			return err
+		}
+	}
 }

@@ -34,7 +34,7 @@ func (w *workspace) suspend() (refused, cancelled int64) {
 }
 
 func TestASuspensionOfVeryManyCallsLeavesTheirRecordToTheSweepAndRevivesNone(t *testing.T) {
-	w, bystander := newWorkspace(t).waiting(2100), newWorkspace(t)
+	w, bystander := newWorkspace(t).waiting(500), newWorkspace(t)
 	read, other := w.calling(lookUp), bystander.check("key", "{}")
 	read.grantStanding(1, "")
 	w.admit("granted AWAITING_APPROVAL", read.begin("in flight", "{}"), other)
@@ -47,13 +47,16 @@ func TestASuspensionOfVeryManyCallsLeavesTheirRecordToTheSweepAndRevivesNone(t *
 		}
 	}
 
-	if refused, cancelled := w.suspend(); refused != 2100 || cancelled != 1 {
+	if refused, cancelled := w.suspend(); refused != 500 || cancelled != 1 {
 		t.Errorf("it counts %d unsent calls and %d in flight", refused, cancelled)
 	}
-	want("at once", 1000)
+	want("at once", 200)
 	must(0, w.Sweep(t.Context()))
-	want("after a sweep", 2000)
+	want("after a sweep", 500)
+
+	w = newWorkspace(t).waiting(300)
+	w.suspend()
 	must(0, w.ChangeAll(t.Context(), "operator", func(tx *ledger.Tx) error { return tx.EndSwitch(t.Context(), w.itsSwitch()) }))
-	want("when it is lifted", 2100)
+	want("when it is lifted before a sweep", 300)
 	w.wantState(other, rule.Awaiting)
 }
