@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -49,6 +50,7 @@ type figures struct {
 	Done            int                `json:"done"`
 	Failures        map[string]int     `json:"failures"`
 	BusyCores       float64            `json:"busy_cores"`
+	CPUSeconds      map[string]float64 `json:"cpu_seconds"`
 	PeakMiB         map[string]float64 `json:"peak_mib"`
 	Ambiguous       int                `json:"ambiguous"`
 	AmbiguousUnsent int                `json:"ambiguous_unsent"`
@@ -155,6 +157,7 @@ func (s *scene) measure(do deed, callers int, length time.Duration) *figures {
 		}
 	}
 	s.suspensions = nil
+	before := s.cpuSeconds()
 	f.Bystander = s.bystander.beside(s.t, s.config(s.calm, -1), func() {
 		started, cores := time.Now(), busyCores()
 		var running sync.WaitGroup
@@ -164,6 +167,10 @@ func (s *scene) measure(do deed, callers int, length time.Duration) *figures {
 		running.Wait()
 		f.Seconds, f.BusyCores = time.Since(started).Round(100*time.Millisecond).Seconds(), cores()
 	})
+	f.CPUSeconds = s.cpuSeconds()
+	for name, used := range f.CPUSeconds {
+		f.CPUSeconds[name] = math.Round(10*(used-before[name])) / 10
+	}
 	f.PeakMiB, f.Suspension = s.peaks(), millis(slices.Max(append(s.suspensions, 0)))
 	f.Ambiguous, f.AmbiguousUnsent = s.ambiguous()
 	return f

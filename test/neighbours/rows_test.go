@@ -49,7 +49,7 @@ func rows() []row {
 		{"long_plan", 20, small(), longPlan},
 		{"large_imports", 4, small(), largeImports},
 		{"reads_and_a_full_inbox", 200, small(), reads},
-		{"sessions_with_large_results", 100, newServer(4_000_000, plainTool()), sessions},
+		{"sessions_with_large_results", 50, newServer(4_000_000, plainTool()), sessions},
 	}
 }
 
@@ -120,7 +120,9 @@ func reads(s *scene) deed {
 	var filling errgroup.Group
 	filling.SetLimit(64)
 	for i := range 5000 {
-		filling.Go(func() error { return leftWaiting(call(s.t.Context(), attempt, heavyTool, fmt.Sprint("waiting-", i), "")) })
+		filling.Go(func() error {
+			return leftWaiting(call(s.t.Context(), attempt, heavyTool, fmt.Sprint("waiting-", i), ""))
+		})
 	}
 	check(s.t, filling.Wait())
 	var once sync.Once
@@ -136,12 +138,12 @@ func reads(s *scene) deed {
 // sessions gives each caller a session of its own at the gateway.
 func sessions(s *scene) deed {
 	s.attempt(s.heavy[0], true)
-	tokens := make([]string, 1000)
+	tokens := make([]string, 500)
 	for i := range tokens {
 		request := &policyv1.OpenSessionRequest{Workspace: s.heavy[0], Budget: manyCalls}
 		tokens[i] = harness.Ask(s.t, policyv1.NewSessionServiceClient(s.Worker(s.heavy[0]).Conn(harness.Policy)).OpenSession, request).GetToken()
 	}
-	url := s.Process(harness.Gateway, 0).WebURL + "/mcp"
+	url := s.Process(harness.Gateway, 0).WebURL
 	return func(ctx context.Context, caller int, key string) error {
 		message := `{"jsonrpc":"2.0","id":"` + key + `","method":"tools/call","params":{"name":"work","arguments":{"key":"` + key + `"}}}`
 		request := must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(message)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"os"
 	"testing"
 	"time"
 
@@ -96,6 +97,16 @@ func (s *scene) peaks() map[string]float64 {
 		peaks[string(p.Service)] = float64(must(must(procfs.NewProc(p.PID())).NewStatus()).VmHWM >> 20)
 	}
 	return peaks
+}
+
+// cpuSeconds returns the processor time that each service, and this process, has used so far.
+func (s *scene) cpuSeconds() map[string]float64 {
+	of := func(pid int) float64 { return must(must(procfs.NewProc(pid)).Stat()).CPUTime() }
+	used := map[string]float64{"callers": of(os.Getpid())}
+	for _, p := range s.Processes() {
+		used[string(p.Service)] = of(p.PID())
+	}
+	return used
 }
 
 // busyCores returns a function that says how many cores the machine has kept busy since.
