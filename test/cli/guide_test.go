@@ -137,7 +137,7 @@ func (n *newcomer) connect(configuration string, options *mcp.ClientOptions) *mc
 
 func TestTheGuideLeadsFromAServersURLToAnApprovedCall(t *testing.T) {
 	t.Parallel()
-	guide := page(t, "connect-an-agent.md")
+	guide, _, _ := strings.Cut(page(t, "connect-an-agent.md"), "\n## Recipes")
 	steps, configurations := codeBlocks(guide, "sh"), codeBlocks(guide, "json")
 	if len(steps) != 5 || len(configurations) != 1 {
 		t.Fatalf("the guide has %d steps and %d configurations; this test follows 5 and 1", len(steps), len(configurations))
