@@ -21,6 +21,11 @@ func ofA(subschema string) string { return `{"properties":{"a":` + subschema + `
 
 func withDialect(uri, text string) string { return `{"$schema":"` + uri + `",` + text[1:] }
 
+// closedOn takes only an object with this one member, a number.
+func closedOn(name string) string {
+	return `{"properties":{"` + name + `":{"type":"number"}},"required":["` + name + `"],"additionalProperties":false}`
+}
+
 const draft4 = "http://json-schema.org/draft-04/schema#"
 
 // dialects gives values of a that each schema takes and refuses, and a word of its advice.
@@ -59,6 +64,16 @@ var dialects = []struct{ schema, takes, refuses, advice string }{
 	{`{"type":"string"}`, `1`, ``, "always an object"},
 	{ofA(`{"pattern":"` + strings.Repeat("x", schema.MaxPatternBytes+1) + `"}`), `"y"`, ``, "longer than"},
 	{ofA(`{"patternProperties":{"^(?!x)":{"type":"string"}},"additionalProperties":false}`), `{"x":1,"y":"z"}`, ``, "not RE2"},
+	{ofA(`{"type":"string","pattern":"/^[a-z]+$/i"}`), `"X"`, `1`, "between slashes"},
+	{ofA(`{"pattern":"^/[a-z]+/$"}`), `"/x/"`, `"x"`, ""},
+	{ofA(`{"type":"integer","const":"1"}`), `1`, `"1"`, `"const"`},
+	{ofA(`{"$ref":"#/properties/a","maximum":1}`), `1`, `2`, "back to itself"},
+	{`{"properties":{"a":{"$ref":"#/$defs/x"}},"$defs":{"x":{"anyOf":[{"$ref":"#/$defs/y"}]},"y":{"maximum":1,"$ref":"#/$defs/x"}}}`,
+		`1`, `2`, "back to itself"},
+	{ofA(`{"required":["b"],"additionalProperties":false}`), `{"b":1}`, `{}`, `forbids "b"`},
+	{`{"properties":{"a":{"allOf":[{"$ref":"#/$defs/b"},` + closedOn("c") + `]}},"$defs":{"b":` + closedOn("b") + `}}`,
+		`{"b":1,"c":1}`, `{"b":1} {"b":1,"c":"x"}`, `forbids "c"`},
+	{ofA(`{"anyOf":[` + closedOn("b") + `,` + closedOn("c") + `]}`), `{"b":1} {"c":1}`, `{"b":1,"c":1}`, ""},
 
 	// What is not enforced must not come to refuse more.
 	{ofA(`{"oneOf":[{"type":"string","format":"date"},{"type":"string","format":"time"}]}`), `"2026-01-01"`, `1`, "read as anyOf"},

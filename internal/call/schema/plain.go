@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,10 +69,7 @@ func (p *simplifier) subschema(value any, depth int) object {
 	if constants := constantsOf(in); out["type"] == nil && constants != nil {
 		out["type"] = typesOf(constants)
 	}
-	if slices.Contains(asList(out["type"]), "array") && out["items"] == nil {
-		out["items"] = object{}
-	}
-	declareRequired(out)
+	settle(out)
 	if all := asList(out["allOf"]); len(all) == 1 {
 		delete(out, "allOf")
 		return combine(out, all[0].(object))
@@ -81,16 +77,23 @@ func (p *simplifier) subschema(value any, depth int) object {
 	return out
 }
 
+// settle gives a simplified subschema what strict clients demand of its type, and takes away what they refuse.
+func settle(out object) {
+	if slices.Contains(asList(out["type"]), "array") && out["items"] == nil {
+		out["items"] = object{}
+	}
+	declareRequired(out)
+	dropDisliked(out)
+	typeAlternatives(out)
+}
+
 func (p *simplifier) keyword(in, out object, keyword string, depth int) {
 	switch value := in[keyword]; keyword {
 	case "type", "enum", "const", "required", "multipleOf", "uniqueItems", "title", "description", "default", "examples",
-		"deprecated", "readOnly", "writeOnly", "contentEncoding", "contentMediaType":
-		out[keyword] = value
-	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
+		"deprecated", "readOnly", "writeOnly", "contentEncoding", "contentMediaType",
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
 		"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
-		if !isMachineLimit(value.(json.Number)) {
-			out[keyword] = value
-		}
+		out[keyword] = value
 	case "format":
 		if slices.Contains(strings.Fields("date-time date time duration email hostname ipv4 ipv6 uuid uri"), value.(string)) {
 			out[keyword] = value
@@ -232,14 +235,6 @@ func declareRequired(out object) {
 
 func isFalse(subschema any) bool { return subschema == false }
 
-// isMachineLimit is true of a bound that only restates a 64-bit type. A JavaScript client rounds it up, and model
-// APIs then refuse it as too large.
-func isMachineLimit(bound json.Number) bool {
-	rounded, _ := bound.Float64()
-	size := math.Abs(rounded)
-	return size == 1<<63 || size == 1<<64 || size > 3.4e38
-}
-
 func constantsOf(subschema object) []any {
 	if constant, has := subschema["const"]; has {
 		return []any{constant}
@@ -256,7 +251,7 @@ func typesOf(constants []any) any {
 }
 
 // encode writes sorted keys and exact numbers.
-func encode(value object) jsontext.Value {
+func encode[T object | []any](value T) jsontext.Value {
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)

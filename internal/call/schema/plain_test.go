@@ -46,12 +46,15 @@ func checkSubschema(top map[string]any, value any, depth int) error {
 	properties, _ := subschema["properties"].(map[string]any)
 	required, _ := subschema["required"].([]any)
 	types, _ := subschema["type"].([]any)
+	constants, _ := subschema["enum"].([]any)
 	pattern, _ := subschema["pattern"].(string)
 	switch _, err := regexp.Compile(pattern); {
 	case err != nil || strings.Contains(pattern, `\p{`):
 		return errors.New("the pattern " + pattern)
 	case (subschema["type"] == "array" || slices.Contains(types, "array")) && subschema["items"] == nil:
 		return errors.New("an array without items")
+	case slices.Contains(constants, ""):
+		return errors.New("an empty string in an enum")
 	case slices.ContainsFunc(required, func(name any) bool { return properties[name.(string)] == nil }):
 		return errors.New("a required name without a property")
 	}
@@ -99,6 +102,12 @@ func TestASchemaIsShownInThePlainSubset(t *testing.T) {
 		ofA(`{"oneOf":[{},false,{}]}`): shownA(`{"anyOf":[{},{}]}`),
 		ofA(`{"type":"integer","nullable":true,"format":"int64","minimum":0,"exclusiveMinimum":true,"maximum":9223372036854775807}`): shownA(
 			`{"exclusiveMinimum":0,"type":["integer","null"]}`),
+		ofA(`{"minimum":-9007199254740991,"maximum":10000000000000000000,"maxLength":4294967295,"default":[9223372036854775807]}`): shownA(`{}`),
+		ofA(`{"type":"string","default":null,"items":{},"required":["b"]}`):                                                        shownA(`{"type":"string"}`),
+		ofA(`{"type":"number","default":1}`):           shownA(`{"default":1,"type":"number"}`),
+		ofA(`{"enum":["x",""],"description":"Kind."}`): shownA(`{"description":"Kind. (One of [\"x\",\"\"].)","type":"string"}`),
+		ofA(`{"type":"array","oneOf":[{"maxItems":1},{"minItems":3}]}`): shownA(
+			`{"anyOf":[{"items":{},"maxItems":1,"type":"array"},{"items":{},"minItems":3,"type":"array"}],"items":{},"type":"array"}`),
 		ofA(`{"items":[{"type":"string"}],"additionalItems":false}`):        shownA(`{"items":{},"maxItems":1,"prefixItems":[{"type":"string"}]}`),
 		ofA(`{"patternProperties":{"^x":{}},"additionalProperties":false}`): shownA(`{}`),
 		`{"properties":{"a":{"$ref":"#/definitions/s","description":"ours"}},"definitions":{"s":{"type":"string","description":"its"}}}`: shownA(

@@ -16,7 +16,7 @@ import (
 
 var (
 	someValues = strings.Fields(`null true 0 1 2.5 "" "x" "2026-01-01" [] [1] ["x",1] [[]] {} {"a":1} {"a":"x","b":null} {"b":{"a":[]}}`)
-	someLeaves = strings.Fields(`"type":"string" "type":"object" "type":"array" "type":["number","null"] "enum":[1,"x"] "const":1 "minimum":1
+	someLeaves = strings.Fields(`"type":"string" "type":"object" "type":"array" "type":["number","null"] "enum":[1,"x"] "enum":["",0] "const":1 "minimum":1
 		"maxLength":0 "maxItems":1 "required":["a"] "format":"date" "pattern":"^x" "pattern":"(?=x)" "description":"d" "default":1
 		"$ref":"#/$defs/d" "$ref":"#/properties/a" "dependentRequired":{"a":["b"]}`)
 	someHolders = strings.Fields(`"anyOf":[$,$] "oneOf":[$,$] "allOf":[$] "not":$ "items":$ "prefixItems":[$] "properties":{"a":$,"b":$}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,9 @@ type object = map[string]any
 
 // setAside is the member under which a repaired subschema keeps the keywords that it does not enforce.
 const setAside = "x-unenforced"
+
+// regexpLiteral finds an anchored pattern that kept the slashes of JavaScript or PHP.
+var regexpLiteral = regexp.MustCompile(`^/(?:\^.*|.*[^\\]\$)/[a-z]*$`)
 
 // repaired is a server's schema, in any dialect or a mix of them, rewritten as valid 2020-12. Each subschema is an
 // object or false, each reference names a member of the root's $defs, and no unknown keyword is left.
@@ -65,6 +69,9 @@ func repair(schemaJSON []byte) (*repaired, error) {
 	r.root["type"] = "object"
 	if defs := r.targets(); len(defs) > 0 {
 		r.root["$defs"] = defs
+	}
+	if r.err == nil {
+		r.mendWhole()
 	}
 	notes := len(r.notes)
 	for i := 0; i < len(r.unused); i++ { // it grows meanwhile
@@ -178,6 +185,9 @@ func (r *repairer) assertion(out object, keyword string, l located) (problem str
 		if !r.canEnforce(source, strings.TrimSuffix(l.at, "/pattern")) {
 			putAside(out, keyword, source)
 			return ""
+		}
+		if regexpLiteral.MatchString(source) {
+			return "it is written between slashes, so nothing could match it"
 		}
 	default:
 		if KeywordHolds(keyword) == Schemas {

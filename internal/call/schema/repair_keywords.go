@@ -200,13 +200,18 @@ func contradictory(out object) (keywords []string) {
 		}
 	}
 	types, constants := asList(out["type"]), asList(out["enum"])
-	fits := func(constant any) bool {
-		return slices.Contains(types, any(typeOf(constant))) || typeOf(constant) == "integer" && slices.Contains(types, "number")
-	}
+	fits := func(constant any) bool { return isOfType(constant, types) }
 	if types != nil && constants != nil && !slices.ContainsFunc(constants, fits) {
 		keywords = append(keywords, "enum")
 	}
+	if constant, has := out["const"]; has && types != nil && !fits(constant) {
+		keywords = append(keywords, "const")
+	}
 	return keywords
+}
+
+func isOfType(value any, types []any) bool {
+	return slices.Contains(types, any(typeOf(value))) || typeOf(value) == "integer" && slices.Contains(types, "number")
 }
 
 // orNull returns a repaired subschema that takes null too, as OpenAPI's "nullable" asks.
