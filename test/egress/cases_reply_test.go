@@ -2,6 +2,7 @@ package egress_test
 
 import (
 	"compress/gzip"
+	"compress/zlib"
 	"fmt"
 	"io"
 	"net/http"
@@ -122,6 +123,14 @@ func gzipped(text string, spaces int) step {
 	})
 }
 
+func deflatedSpaces(n int) step {
+	return then(header("Content-Type", "application/json"), header("Content-Encoding", "deflate"), func(x *exchange) {
+		packer := zlib.NewWriter(x.w)
+		_, _ = io.WriteString(packer, strings.Repeat(" ", n))
+		packer.Close()
+	})
+}
+
 const askedProgress = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":$ID,"progress":1}}`
 
 func boundCases() []hostile {
@@ -142,6 +151,7 @@ func boundCases() []hostile {
 		hostile{name: "a huge stated length", script: onCall(then(header("Content-Length", "9000000000"), sendJSON("{"), (*exchange).flush, stall))},
 		hostile{name: "a body without end", script: onCall(then(sendJSON(`"`), forever(chunk, 0))), says: "--max-message-bytes"},
 		hostile{name: "a gzip bomb", script: onCall(gzipped(answer(plainResult), 20<<20)), says: "--max-message-bytes"},
+		hostile{name: "a deflate bomb", script: onCall(deflatedSpaces(20 << 20)), says: "--max-message-bytes"},
 		hostile{name: "a line without end", flags: small, script: onCall(then(stream("data: "), forever(chunk, 0))), says: "--max-message-bytes", after: toldToStop},
 		hostile{name: "an event without end", flags: small, script: onCall(then(stream(""), forever("data: "+chunk+"\n", 0))), says: "--max-message-bytes"},
 		hostile{name: "comments without end", script: onCall(then(stream(""), forever(": "+chunk+"\n\n", 0))), says: "--max-response-bytes"},

@@ -25,7 +25,8 @@ func TestAToolWithItsOwnTimeMayBeSilentPastTheUsualLimits(t *testing.T) {
 	plugin := p.plugin("slow")
 	toolID := plugin.ToolID("act")
 	s.Provide(t, "alpha", plugin)
-	request, err := harness.EnableRequest(s.Disable(t, "alpha", toolID), toolID)
+	s.Disable(t, "alpha", toolID)
+	request, err := harness.EnableRequest(s.Installation(t, "alpha", "slow"), toolID)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,11 +1,13 @@
 package upstream
 
 import (
+	"compress/zlib"
 	"context"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/lumen/lumen/internal/call/fence"
@@ -62,11 +64,13 @@ func (c *conn) do(ctx context.Context, req *http.Request) (*http.Response, error
 	if err == nil && resp.StatusCode == http.StatusSwitchingProtocols {
 		err = errors.New("an unasked switch of protocol")
 	}
+	if err == nil {
+		b.source, err = inflated(resp)
+	}
 	if err != nil {
 		b.detach()
-		return nil, c.explain(ctx, err, true)
+		return nil, c.explain(ctx, err, resp == nil)
 	}
-	b.source = resp.Body
 	if resp.Body == http.NoBody {
 		b.finish(io.EOF)
 	} else if resp.ContentLength > int64(c.pool.network.limits.ResponseBytes) {
@@ -74,6 +78,18 @@ func (c *conn) do(ctx context.Context, req *http.Request) (*http.Response, error
 	}
 	resp.Body = b
 	return resp, nil
+}
+
+// inflated returns a response's body. net/http undoes gzip, which it asks for; some servers send deflate regardless.
+func inflated(resp *http.Response) (io.Reader, error) {
+	if resp.Body == http.NoBody || !strings.EqualFold(resp.Header.Get("Content-Encoding"), "deflate") {
+		return resp.Body, nil
+	}
+	resp.Header.Del("Content-Encoding")
+	resp.ContentLength = -1
+	plain, err := zlib.NewReader(resp.Body)
+	// The connection is free only once the body itself has ended.
+	return io.MultiReader(plain, resp.Body), err
 }
 
 // explain closes the connection, and says why its request failed.
@@ -97,7 +113,7 @@ func (c *conn) explain(ctx context.Context, err error, inHeaders bool) error {
 		why = fault.New(corev1.Reason_REASON_RESPONSE_LOST, "the connection to %s ended before its answer did", host)
 	default:
 		// net/http's error quotes the response, which the log must not hold.
-		why = fault.New(corev1.Reason_REASON_UPSTREAM_MALFORMED, "the answer of %s is not valid HTTP/1.1, or not valid gzip", host)
+		why = fault.New(corev1.Reason_REASON_UPSTREAM_MALFORMED, "the answer of %s is not valid HTTP/1.1, or not valid gzip or deflate", host)
 	}
 	if !seen.wrote {
 		return unsent{why}

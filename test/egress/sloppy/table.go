@@ -1,7 +1,9 @@
 package sloppy
 
 import (
+	"compress/zlib"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -39,12 +41,45 @@ func envelopes() []*Server {
 			x.issue(x.r.Header.Get("Mcp-Session-Id")+"+", x.session)
 			edited("", "")(x)
 		})},
+		{Name: "notification-is-an-unknown-method", steps: on("notifications/initialized", func(x *exchange) {
+			x.send(http.StatusOK, "application/json", `{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"no"}}`)
+		})},
+		{Name: "notification-opens-a-stream", steps: on("notifications/initialized", leftOpen(func(x *exchange) { x.stream(": hello\n\n") }))},
+		{Name: "stream-left-open", steps: always(leftOpen(streamed("data: $\n\n")))},
+		{Name: "id-as-float", steps: always(func(x *exchange) { edited(`"id":`+string(x.ID), `"id":`+string(x.ID)+`.0`)(x) })},
+		{Name: "padded-to-keep-alive", steps: always(edited(`{`, " \n \n{"))},
+		{Name: "odd-framing", steps: always(streamed("\ufeff:hi\revent:endpoint\rdata:/x\r\rid:\r\nevent:message\r\ndata:\r\ndata:$\r\n\r\n"))},
+		{Name: "answered-twice", steps: always(streamed(`data: {"jsonrpc":"2.0","id":99,"result":{}}` + "\n\ndata: $\n\ndata: $\n\n"))},
+		{Name: "own-progress-token", steps: on(call, streamed(
+			`data: {"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":"mine"}}`+"\n\ndata: $\n\n"))},
+		{Name: "result-of-2024-10-07", steps: on(call, edited(`"content"`, `"toolResult"`))},
+		{Name: "early-hints", steps: always(func(x *exchange) {
+			x.w.WriteHeader(http.StatusEarlyHints)
+			edited("", "")(x)
+		})},
+		{Name: "deflate-unasked", steps: always(deflated)},
 		{Name: "polled-20-times", steps: map[string]step{call: startPolling, http.MethodGet: poll}},
 		{Name: "answers-on-the-get-stream", steps: map[string]step{list: answerAside, call: answerAside, http.MethodGet: streamAside}},
 		{Name: "null-error", JudgeFails: true, steps: always(edited(`"result"`, `"error":null,"result"`))},
 		{Name: "no-jsonrpc", JudgeFails: true, Broken: true, steps: always(edited(`"jsonrpc":"2.0",`, ""))},
 		{Name: "unknown-revision", JudgeFails: true, Broken: true, steps: on("initialize", edited("2025-11-25", "1.0"))},
 	}
+}
+
+func leftOpen(first step) step {
+	return func(x *exchange) {
+		first(x)
+		<-x.r.Context().Done()
+	}
+}
+
+func deflated(x *exchange) {
+	var packed strings.Builder
+	packer := zlib.NewWriter(&packed)
+	_, _ = io.WriteString(packer, x.answer())
+	_ = packer.Close()
+	x.w.Header().Set("Content-Encoding", "deflate")
+	x.send(http.StatusOK, "application/json", packed.String())
 }
 
 func startPolling(x *exchange) {
@@ -146,6 +181,10 @@ func schemas() []*Server {
 		argument("upper-case-type", `{"type":"STRING"}`, `"x"`, `1`, ""),
 		argument("python-type", `{"type":"int","maximum":5}`, `1`, `6`, `"type"`),
 		argument("dangling-reference", `{"$ref":"#/components/schemas/Gone"}`, `1`, ``, "leads nowhere"),
+		argument("reference-to-itself", `{"$ref":"#/properties/a","type":"string"}`, `"x"`, `1`, "back to itself"),
+		argument("pattern-between-slashes", `{"type":"string","pattern":"/^x$/"}`, `"x"`, `1`, "slashes"),
+		argument("required-and-forbidden", `{"required":["b"],"additionalProperties":false}`, `{"b":1}`, `{}`, "forbids"),
+		argument("largest-numbers", `{"maximum":1.7976931348623157E+308,"minimum":-9223372036854775808,"maxLength":1e19}`, `1`, `-1e19`, ""),
 		argument("own-id-as-reference", `{"$id":"Node","type":"array","items":{"$ref":"Node"}}`, `[[]]`, `[1]`, ""),
 		argument("lookahead", `{"type":"string","pattern":"^(?!x)"}`, `"y"`, `1`, "pattern"),
 		argument("half-a-surrogate-pair", `{"type":"string","description":"cut \ud83d"}`, `"x"`, `1`, ""),
