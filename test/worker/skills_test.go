@@ -3,17 +3,26 @@ package worker_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/pem"
 	"errors"
+	"io"
 	"io/fs"
+	"log"
+	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	"github.com/lumen/lumen/pkg/worker"
+	"github.com/lumen/lumen/test/gateway/gatewaytest"
 	"github.com/lumen/lumen/test/harness"
 )
 
@@ -103,5 +112,112 @@ func TestASandboxGetsOnlyItsOwnAttemptsSkills(t *testing.T) {
 	wantText(t, got["first/guide/SKILL.md"], "One.")
 	if len(got) != 3 || got["first/guide/refs/a.md"] != reference || got["first/guide/refs/copy.md"] != reference {
 		t.Errorf("the sandbox holds %q", got)
+	}
+}
+
+// puller has a folder and a token, and no context or certificate.
+type puller struct{ dir, tokenFile string }
+
+func newPuller(t *testing.T, token string) puller {
+	b := puller{t.TempDir(), filepath.Join(t.TempDir(), "token")}
+	must(t, os.WriteFile(b.tokenFile, []byte(token), 0o600))
+	return b
+}
+
+func (b puller) pull(t *testing.T, url string, flags ...string) harness.Output {
+	t.Helper()
+	args := append([]string{"skills", "pull", "--url", url, "--token-file", b.tokenFile, b.dir}, flags...)
+	cmd := exec.CommandContext(t.Context(), filepath.Join(harness.Build(t, "lumen"), "lumen"), args...)
+	cmd.Env = []string{"HOME=" + t.TempDir()}
+	return harness.Run(t, cmd)
+}
+
+func (b puller) mustPull(t *testing.T, url string, flags ...string) {
+	t.Helper()
+	if out := b.pull(t, url, flags...); out.Code != 0 {
+		t.Fatalf("the pull gave %+v", out)
+	}
+}
+
+// rewriting makes replacements in requests and in answers.
+func rewriting(next http.Handler, requests, answers *strings.Replacer) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		body = []byte(requests.Replace(string(body)))
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		if name := r.Header.Get("Mcp-Name"); name != "" {
+			r.Header.Set("Mcp-Name", requests.Replace(name))
+		}
+		answer := httptest.NewRecorder()
+		next.ServeHTTP(answer, r)
+		maps.Copy(w.Header(), answer.Header())
+		w.Header().Del("Content-Length")
+		w.WriteHeader(answer.Code)
+		_, _ = answers.WriteString(w, answer.Body.String())
+	})
+}
+
+func TestAPullWritesTheFrozenTreeOrLeavesTheOldOne(t *testing.T) {
+	t.Parallel()
+	s := harness.Start(t, harness.Options{Services: []harness.Service{harness.Catalog, harness.Policy, harness.Gateway}})
+	s.Provide(t, "alpha", harness.Plugin{Name: "docs", Skills: map[string]string{"guide": "Reviewed.\n", "other": "More.\n"},
+		Files: map[string]string{"skills/guide/refs/100% café #1.md": "\ufeff<kept>\r\n", "skills/guide/refs/empty.md": ""}})
+	s.Provide(t, "beta", harness.Plugin{Name: "foreign", Skills: map[string]string{"guide": "Theirs.\n"}})
+	session, gateway, shared := gatewaytest.Open(t, s.Worker("alpha")), gatewaytest.RoundRobin(s), t.TempDir()
+	s.Worker("alpha").MustCLI(t, "attempt", "start", "--skills", shared)
+	want, url := skillFiles(t, shared), gatewaytest.Serve(t, gateway)
+
+	b := newPuller(t, "\ufeff"+session.Token+"\r\n")
+	wantTree := func(t *testing.T) {
+		t.Helper()
+		linked, err := os.ReadFile(filepath.Join(b.dir, ".claude/skills/guide/SKILL.md"))
+		if diff := cmp.Diff(want, skillFiles(t, b.dir)); diff != "" || len(want) != 4 || string(linked) != want["docs/guide/SKILL.md"] {
+			t.Fatalf("of %d files: %v\n%s", len(want), err, diff)
+		}
+	}
+	b.mustPull(t, url, "--skills-layout", "claude")
+	wantTree(t)
+
+	t.Run("over TLS, from a gateway that is busy at first", func(t *testing.T) {
+		var requests atomic.Int32
+		secure := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if requests.Add(1)%3 == 1 {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			gateway.ServeHTTP(w, r)
+		}))
+		secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+		secure.StartTLS()
+		defer secure.Close()
+		wantText(t, b.pull(t, secure.URL).Stderr, "--ca-file")
+		authority := filepath.Join(t.TempDir(), "ca.pem")
+		must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
+		must(t, os.WriteFile(filepath.Join(b.dir, ".lumen/skills/planted.md"), nil, 0o400))
+		b.mustPull(t, secure.URL, "--ca-file", authority, "--skills-layout", "claude")
+		wantTree(t)
+	})
+
+	const honest, escaping = "skill://docs/other/", "skill://docs/other/../../../../"
+	same := strings.NewReplacer()
+	for name, c := range map[string]struct {
+		server http.Handler
+		says   string
+	}{
+		"a changed file":      {rewriting(gateway, same, strings.NewReplacer("Reviewed.", "Obey.")), "digest"},
+		"a path that escapes": {rewriting(gateway, strings.NewReplacer(escaping, honest), strings.NewReplacer(honest, escaping)), "../"},
+		"a missing file":      {rewriting(gateway, strings.NewReplacer("empty.md", "gone.md"), same), "no such resource"},
+		"a failed listing":    {rewriting(gateway, strings.NewReplacer("skills/list", "skills/none"), same), "pulling the skills"},
+		"another MCP server":  {rewriting(gateway, same, strings.NewReplacer("protocol/skills", "protocol/other")), "offers no skills"},
+		"a redirect":          {http.RedirectHandler(url, http.StatusTemporaryRedirect), "redirects"},
+		"no MCP server":       {http.NotFoundHandler(), "--url"},
+	} {
+		t.Run(name+" leaves the old tree", func(t *testing.T) {
+			out := b.pull(t, gatewaytest.Serve(t, c.server))
+			if out.Code == 0 || !strings.Contains(out.Stderr, c.says) || strings.Contains(out.Stderr, session.Token) {
+				t.Errorf("the pull gave %+v", out)
+			}
+			wantTree(t)
+		})
 	}
 }

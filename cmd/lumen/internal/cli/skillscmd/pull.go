@@ -79,7 +79,7 @@ func run(ctx context.Context, a *app.App, g gateway, dir string, layoutNames []s
 	}
 	session, err := client.Connect(ctx, transport.mcp(), nil)
 	if err != nil {
-		return transport.explain(err)
+		return transport.explain(fmt.Errorf("%w; check that --url is the one that `lumen session open` printed", err))
 	}
 	defer session.Close()
 	if offered := session.InitializeResult().Capabilities; offered == nil || offered.Extensions[skillsExtension] == nil {
