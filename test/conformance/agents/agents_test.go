@@ -116,7 +116,8 @@ func TestTheRecipesGiveRealAgentsTheirToolsAndSkills(t *testing.T) {
 			u, before := newUser(t, s), len(server.Calls())
 			u.run(t, recipe(t, agent))
 			for _, skill := range []string{"plain", "marked", "active"} {
-				if !strings.Contains(u.model.sawAll(), "The "+skill+" skill.") {
+				// Both agents list a skill on a line of its own. Codex leaves its description out.
+				if !strings.Contains(u.model.sawAll(), `\n- `+skill+":") {
 					t.Errorf("the model was not told of the skill %s", skill)
 				}
 			}
