@@ -7,13 +7,16 @@ PACKAGES := ./... ./test/...
 TOOLS ?= $(CURDIR)/bin/tools
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build test lint generate help
+.PHONY: build test test-race lint generate help
 
 build: ## Build the CLI and the seven services into bin/
 	go build -o bin/ ./cmd/...
 
 test: ## Run the tests, against a PostgreSQL that they start
 	go test -count=1 -timeout 15m $(PACKAGES)
+
+test-race: ## Run the services' own tests under the race detector
+	go test -race -count=1 -timeout 15m ./services/... ./internal/call/... ./internal/platform/... ./pkg/worker/...
 
 lint: $(TOOLS)/.built ## Run the linters and check that generated code is current
 	buf lint
