@@ -1,7 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
-  build-tags: [browser, conformance, deploy, drill, release]
+  build-tags: [agents, browser, conformance, deploy, drill, release]
 linters:
   default: standard
   enable:

@@ -21,7 +21,7 @@ test-race: ## Run the services' own tests under the race detector
 lint: $(TOOLS)/.built ## Run the linters and check that generated code is current
 	buf lint
 	buf format --diff --exit-code
-	go vet -tags browser,conformance,deploy,drill,release $(PACKAGES)
+	go vet -tags agents,browser,conformance,deploy,drill,release $(PACKAGES)
 	golangci-lint run $(PACKAGES)
 	out=$$(mktemp -d); trap 'rm -rf "$$out"' EXIT; buf generate --output "$$out"; diff -r "$$out/pkg/gen" pkg/gen
 
