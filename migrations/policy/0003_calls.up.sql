@@ -1,3 +1,6 @@
+-- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
+SELECT lock_workspaces(NULL);
+
 -- lock_within takes the locks of some workspaces or, for null, the global lock
 -- alone. It waits at most patience_ms for each, and returns the keys that it
 -- missed. The global lock is shared last, so that a suspension waits only for
@@ -52,7 +55,7 @@ END $$;
 DROP INDEX operations_twins;
 CREATE INDEX operations_twins ON operations (workspace, arguments_digest)
     WHERE state = 'AMBIGUOUS' OR state = 'DISPATCHED' AND (marker <> '' OR NOT read_only);
-CREATE INDEX operations_waiting ON operations (workspace) WHERE state = 'AWAITING_APPROVAL';
+CREATE INDEX operations_waiting ON operations (workspace, state) WHERE state IN ('AWAITING_APPROVAL', 'APPROVED');
 
 -- Each running replica of an adapter, and until when it counts as alive.
 CREATE TABLE adapter_replicas (

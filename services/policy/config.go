@@ -53,7 +53,7 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	fs.IntVar(&c.lanes, "commit-lanes", 4,
 		"how many lanes of calls the workspaces share; policy opens up to twice as many database connections for calls, and two more")
 	fs.IntVar(&c.maxWaiting, "max-waiting-calls", ledger.DefaultMaxWaiting,
-		"how many calls of one workspace may wait for a reviewer; more get BUSY")
+		"how many calls of one workspace may wait for a reviewer, and how many approved ones to be sent; more get BUSY")
 }
 
 func (c *Config) check() error {

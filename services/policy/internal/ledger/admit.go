@@ -91,8 +91,8 @@ func (t *Tx) judge(ctx context.Context, o *rule.Operation, a *Admission, f *froz
 		if decision.Refusal != nil {
 			return t.refuse(a, f, decision.Refusal), nil
 		}
-		if !decision.Approved {
-			if full, err := t.countWaiting(ctx, a.Workspace, facts); full != nil || err != nil {
+		if !decision.Approved || a.DispatchID == "" {
+			if full, err := t.countWaiting(ctx, a.Workspace, decision.Approved, facts); full != nil || err != nil {
 				return Answer{Refusal: full}, err
 			}
 		}
@@ -120,20 +120,25 @@ func (t *Tx) add(o *rule.Operation, a *Admission, facts *admissionFacts) {
 	}
 }
 
-// countWaiting counts one more call that waits for a person, or says why there is no room for it.
-func (t *Tx) countWaiting(ctx context.Context, workspace string, facts *admissionFacts) (*fault.Error, error) {
-	n, counted := facts.waiting[workspace]
+// countWaiting counts one more call that waits, for a person or to be sent, or says why there is no room for it.
+// These quotas also bound the calls that one transaction may have to stop.
+func (t *Tx) countWaiting(ctx context.Context, workspace string, approved bool, facts *admissionFacts) (*fault.Error, error) {
+	key, what := pair{workspace, string(rule.Awaiting)}, "waiting for a reviewer"
+	if approved {
+		key, what = pair{workspace, string(rule.Approved)}, "that are approved and not yet sent"
+	}
+	n, counted := facts.waiting[key]
 	if !counted {
-		const count = "SELECT count(*) FROM operations WHERE state = 'AWAITING_APPROVAL' AND workspace = $1"
-		if err := t.QueryRow(ctx, count, workspace).Scan(&n); err != nil {
+		const count = "SELECT count(*) FROM operations WHERE " + unsent + " AND workspace = $1 AND state = $2"
+		if err := t.QueryRow(ctx, count, key[0], key[1]).Scan(&n); err != nil {
 			return nil, err
 		}
 	}
-	if facts.waiting[workspace] = n + 1; n < t.ledger.MaxWaiting {
+	if facts.waiting[key] = n + 1; n < t.ledger.MaxWaiting {
 		return nil, nil
 	}
-	return budget.Busy(5*time.Second, "%s has its quota of %d calls waiting for a reviewer (--max-waiting-calls), "+
-		"so this one was not recorded", workspace, t.ledger.MaxWaiting), nil
+	return budget.Busy(5*time.Second, "%s has its quota of %d calls %s (--max-waiting-calls), so this one was not recorded",
+		workspace, t.ledger.MaxWaiting, what), nil
 }
 
 func keyTaken(o *rule.Operation) *fault.Error {

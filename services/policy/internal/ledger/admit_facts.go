@@ -34,7 +34,7 @@ type admissionFacts struct {
 	standing    map[pair][]*rule.Standing // workspace, tool
 	abandoned   map[string]bool           // dispatch ID
 	uncollected map[pair]*uncollected     // attempt, arguments digest
-	waiting     map[string]int            // workspace; counted when first needed
+	waiting     map[pair]int              // workspace, state; counted when first needed
 }
 
 const selectFrozen = `SELECT ` + attemptColumns + `, i.n, coalesce(m.tool_id, ''), coalesce(m.kind, ''), coalesce(m.host, ''),
@@ -71,7 +71,7 @@ func (t *Tx) loadAdmissionFacts(reads *pgx.Batch, admissions []*Admission) *admi
 	facts := &admissionFacts{
 		frozen: map[frozenKey]*frozen{}, byKey: map[pair]*rule.Operation{},
 		twins: map[pair]string{}, standing: map[pair][]*rule.Standing{}, abandoned: map[string]bool{},
-		uncollected: map[pair]*uncollected{}, waiting: map[string]int{},
+		uncollected: map[pair]*uncollected{}, waiting: map[pair]int{},
 	}
 	var keys []frozenKey
 	var tools, calls []pair

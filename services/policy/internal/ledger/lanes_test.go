@@ -211,4 +211,8 @@ func TestAWorkspaceHasAQuotaOfWaitingCalls(t *testing.T) {
 	w.admit("BUSY AWAITING_APPROVAL granted", w.check("3", "{}"), w.check("1", "{}"), read.begin("4", "{}"))
 	must(w.Deny(t.Context(), w.review(first)))
 	w.admit("AWAITING_APPROVAL", w.check("3", "{}"))
+
+	w.admit("APPROVED APPROVED", read.check("5", "{}"), read.check("6", "{}"))
+	w.admit("BUSY granted granted", read.check("7", "{}"), read.begin("5", "{}"), read.begin("8", "{}"))
+	w.admit("APPROVED", read.check("7", "{}"))
 }

@@ -27,7 +27,7 @@ type Periods struct {
 
 func (p Periods) waits() rule.Waits { return rule.Waits{Pending: p.Pending, Approval: p.Approval} }
 
-// DefaultMaxWaiting is how many calls of one workspace may wait for a person.
+// DefaultMaxWaiting is how many calls of one workspace may wait for a person, and how many to be sent.
 const DefaultMaxWaiting = 5000
 
 // Ledger is the operations of every workspace.
