@@ -93,6 +93,16 @@ func TestAMessageThatDoesNotFitIsRefusedAtItsFirstBytes(t *testing.T) {
 	f.awaitMetric(`lumen_rpc_requests_total{method="` + commandPath[1:] + `",reason="BUSY"} 3`)
 }
 
+func TestTheWorkerOfOneWorkspaceIsRefusedForItBeforeAnythingIsRead(t *testing.T) {
+	f := open(t, smallBudget).start(succeed)
+	f.setAccess(strings.Replace(accessFile, "[alpha, beta]}", "[alpha]}", 1))
+	f.Memory.Open("alpha").Record(6 << 20)
+	f.Memory.Open("alpha").Record(6 << 20)
+	// This request does not name the workspace.
+	_, err := corev1.NewIdentityServiceClient(f.as("worker")).WhoAmI(t.Context(), &corev1.WhoAmIRequest{})
+	wantBusy(t, err)
+}
+
 func TestALargeAnswerToAReadIsDroppedWhenThereIsNoRoom(t *testing.T) {
 	f := open(t, smallBudget)
 	f.Problems(func(context.Context) []string { return []string{strings.Repeat("x", 2<<20)} })
