@@ -5,7 +5,6 @@ import (
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/fleet"
-	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/fault"
@@ -28,15 +27,16 @@ func planOne(ctx context.Context, a *app.App, definitions *toolinfo.Reader, work
 	for _, t := range change.Kept {
 		p.Listing.Add(t.GetDefinitionBytes())
 	}
+	connections := toolinfo.ConnectionsOf(ctx, a, workspace)
 	for _, enabled := range change.Enabled {
-		source := render.Source{App: a, Workspace: workspace, Version: enabled.Version}
+		source := review.Source{Catalog: a.Catalog(), Workspace: workspace, Version: enabled.Version}
 		infos, err := definitions.Read(ctx, source, enabled.Tools)
 		if err != nil {
 			return p, err
 		}
 		for i, info := range infos {
 			p.Listing.Add(info.Bytes)
-			p.Warnings = append(p.Warnings, info.Warnings(enabled.Tools[i].GetId(), enabled.Terms[i])...)
+			p.Warnings = append(p.Warnings, info.Warnings(enabled.Tools[i].GetId(), enabled.Terms[i], connections)...)
 		}
 	}
 	if len(change.Enabled) > 0 && p.Listing.Bytes > tool.MaxManifestBytes {

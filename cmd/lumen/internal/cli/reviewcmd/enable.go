@@ -41,7 +41,7 @@ func nextEnable(ctx context.Context, a *app.App, in *policyv1.Installation) {
 	for _, t := range offered {
 		summaries = append(summaries, t.GetTool())
 	}
-	if err := printWarnings(ctx, sourceOf(a, in), summaries); err != nil {
+	if err := printWarnings(ctx, a, sourceOf(a, in), summaries); err != nil {
 		a.Warnf("warning: the tools' definitions could not be looked at: %s", app.Describe(err).Message)
 	}
 	why := "enable the tool"

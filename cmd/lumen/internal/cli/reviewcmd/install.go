@@ -7,6 +7,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/toolinfo"
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/review"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
 
@@ -52,8 +53,8 @@ and schemas that it adds or changes. "github" is the built-in GitHub connector.
 			}
 			toolinfo.PrintUnchanged(a, diff)
 			if brief, _ := cmd.Flags().GetBool("brief"); !brief {
-				source := render.Source{App: a, Workspace: workspace, Version: diff.GetToVersionDigest()}
-				if err := printWarnings(ctx, source, p.GetTools()); err != nil {
+				source := review.Source{Catalog: a.Catalog(), Workspace: workspace, Version: diff.GetToVersionDigest()}
+				if err := printWarnings(ctx, a, source, p.GetTools()); err != nil {
 					return err
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,28 +67,20 @@ func readTool(ctx context.Context, a *app.App, workspace, id string) (*shownTool
 		return nil, fault.NotFound("%s has no tool %s; `lumen tool list` shows those it has", in.GetExtension(), id)
 	}
 	s := &shownTool{Tool: place(in, t), in: in, installed: t}
-	if s.Definition, err = toolinfo.Definition(ctx, sourceOf(a, in), t.GetTool()); err != nil {
+	if s.Definition, err = sourceOf(a, in).Installed(ctx, t.GetTool()); err != nil {
 		return nil, err
 	}
-	s.Warnings = toolinfo.Of(s.Definition).Warnings(id, tool.TermsOf(t))
+	connections := toolinfo.ConnectionsOf(ctx, a, workspace)
+	s.Warnings = toolinfo.Of(s.Definition).Warnings(id, tool.TermsOf(t), connections)
 	if s.Definition.GetKind() == corev1.ToolKind_TOOL_KIND_OPENAPI {
-		s.Fitting, s.unasked = fittingConnections(ctx, a, workspace, s.Definition)
+		listed, err := connections()
+		s.Fitting, s.unasked = advice.Fitting(s.Definition, listed), err
 	}
 	return s, nil
 }
 
-func sourceOf(a *app.App, in *policyv1.Installation) render.Source {
-	return render.Source{App: a, Workspace: in.GetWorkspace(), Version: in.GetVersionDigest()}
-}
-
-// longestAdvice keeps an optional service that is down from holding up a review.
-const longestAdvice = 3 * time.Second
-
-func fittingConnections(ctx context.Context, a *app.App, workspace string, d *corev1.ToolDefinition) ([]*apisv1.Connection, error) {
-	ctx, cancel := context.WithTimeout(ctx, longestAdvice)
-	defer cancel()
-	reply, err := apisv1.NewAPIServiceClient(a.Conn(app.APIs)).ListConnections(ctx, &apisv1.ListConnectionsRequest{Workspace: workspace})
-	return advice.Fitting(d, reply.GetConnections()), err
+func sourceOf(a *app.App, in *policyv1.Installation) review.Source {
+	return review.Source{Catalog: a.Catalog(), Workspace: in.GetWorkspace(), Version: in.GetVersionDigest()}
 }
 
 // needsConnection reports whether policy would refuse the tool without one.

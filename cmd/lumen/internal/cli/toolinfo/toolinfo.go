@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
-	"github.com/lumen/lumen/cmd/lumen/internal/cli/render"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/call/toolrule"
+	"github.com/lumen/lumen/internal/review"
 	"github.com/lumen/lumen/internal/review/advice"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -21,8 +21,10 @@ const parallelReads = 8
 
 // Info is what a tool's definition shows.
 type Info struct {
-	Bytes                   int64
-	unenforced, credentials []string
+	Bytes      int64
+	unenforced []string
+	// route is the definition less its schema, which can be large.
+	route *corev1.ToolDefinition
 }
 
 // Size returns a definition's size, as policy counts it.
@@ -32,27 +34,35 @@ func Size(definition *corev1.ToolDefinition) int64 { return int64(proto.Size(def
 func Of(definition *corev1.ToolDefinition) Info {
 	return Info{
 		Bytes:      Size(definition),
-		unenforced: toolrule.Unenforced(tool.DefinitionOf(definition)), credentials: advice.CredentialParameters(definition),
+		unenforced: toolrule.Unenforced(tool.DefinitionOf(definition)),
+		route:      &corev1.ToolDefinition{Endpoint: definition.GetEndpoint(), BindingJson: definition.GetBindingJson()},
 	}
 }
 
 // Warnings returns what to know before the tool is enabled on some terms.
-func (i Info) Warnings(id string, terms tool.Terms) (warnings []Warning) {
+func (i Info) Warnings(id string, terms tool.Terms, connections Connections) (warnings []Warning) {
 	for _, sentence := range i.unenforced {
 		warnings = append(warnings, Warning{id, "not enforced: " + sentence})
 	}
-	if len(i.credentials) > 0 && terms.Connection == "" {
-		warnings = append(warnings, Warning{id, advice.CredentialWarning(i.credentials)})
+	for _, sentence := range i.CredentialWarnings(terms, connections) {
+		warnings = append(warnings, Warning{id, sentence})
 	}
 	return warnings
 }
 
-// Definition returns a tool's definition, from the catalog unless it is built in.
-func Definition(ctx context.Context, source render.Source, t *corev1.ToolSummary) (*corev1.ToolDefinition, error) {
-	if builtIn, ok := tool.GitHubTools(t.GetHost())[t.GetId()]; ok {
-		return builtIn.Proto(), nil
+// CredentialWarnings returns those of the warnings that are about the tool's credential.
+func (i Info) CredentialWarnings(terms tool.Terms, connections Connections) []string {
+	if terms.Connection == "" {
+		if places := advice.CredentialParameters(i.route); len(places) > 0 {
+			return []string{advice.CredentialWarning(places)}
+		}
+		return nil
 	}
-	return source.Tool(ctx, t.GetId(), t.GetDefinitionDigest())
+	listed, err := connections()
+	if err != nil {
+		return []string{"connection " + terms.Connection + " could not be checked: " + app.Describe(err).Message}
+	}
+	return advice.BindingWarnings(i.route, terms.Connection, listed)
 }
 
 // Reader reads each definition once, however many workspaces have it. It is safe for concurrent use.
@@ -62,7 +72,7 @@ type Reader struct {
 }
 
 // Read returns what the definitions of some tools of a version show, in the same order.
-func (r *Reader) Read(ctx context.Context, source render.Source, tools []*corev1.ToolSummary) ([]Info, error) {
+func (r *Reader) Read(ctx context.Context, source review.Source, tools []*corev1.ToolSummary) ([]Info, error) {
 	infos := make([]Info, len(tools))
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
@@ -75,7 +85,7 @@ func (r *Reader) Read(ctx context.Context, source render.Source, tools []*corev1
 	return infos, group.Wait()
 }
 
-func (r *Reader) reading(ctx context.Context, source render.Source, t *corev1.ToolSummary) func() (Info, error) {
+func (r *Reader) reading(ctx context.Context, source review.Source, t *corev1.ToolSummary) func() (Info, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.byDigest == nil {
@@ -83,7 +93,7 @@ func (r *Reader) reading(ctx context.Context, source render.Source, t *corev1.To
 	}
 	if r.byDigest[t.GetDefinitionDigest()] == nil {
 		r.byDigest[t.GetDefinitionDigest()] = sync.OnceValues(func() (Info, error) {
-			definition, err := Definition(ctx, source, t)
+			definition, err := source.Installed(ctx, t)
 			if err != nil {
 				return Info{}, err
 			}
