@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -96,6 +97,11 @@ func echo(w http.ResponseWriter, r *http.Request) {
 		conn, _, _ := http.NewResponseController(w).Hijack()
 		_, _ = conn.Write([]byte(line + "\r\n\r\n"))
 		conn.Close()
+	case "surplus":
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		_, _ = conn.Write([]byte("HTTP/1.1 204 No Content\r\n\r\n" + dump))
+		_, _ = io.Copy(io.Discard, conn)
+		conn.Close()
 	case "token":
 		write("application/json", http.StatusOK, string(must(json.Marshal(map[string]string{"access_token": canary("token")}))))
 	case "no-token":
@@ -149,7 +155,7 @@ func TestACanaryOfEachKindIsFoundNowhereButAtItsAPI(t *testing.T) {
 	attempt := s.StartAttempt(t, "alpha")
 	traced := metadata.AppendToOutgoingContext(t.Context(), "traceparent", "00-"+strings.Repeat("a1", 16)+"-0102030405060708-01")
 	for name := range auths {
-		for i, way := range []string{"text", "json", "url", "base64", "binary", "type", "redirect", "unauthorized", "garbage", "dropped"} {
+		for i, way := range strings.Fields("text json url base64 binary type redirect unauthorized garbage dropped surplus") {
 			sent := len(api.Requests())
 			op, err := attempt.TryCall(traced, tool.OpenAPIID(name, "get"), item(way), rand.Text())
 			got.add("replies", op.GetResult().GetJson(), op, err, status.Convert(err).Details())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"strings"
@@ -38,6 +39,7 @@ const (
 
 // Main runs p and exits. A second signal ends the process at once.
 func Main(p Program) {
+	log.SetOutput(withoutAnswers{os.Stderr})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(p.execute(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
