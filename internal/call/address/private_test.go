@@ -44,7 +44,7 @@ func TestAPrivateURLMayNameAnInternalHostButNotThisMachine(t *testing.T) {
 	}
 }
 
-func TestAPathIsUnderABaseOnlyIfEveryServerWouldAgree(t *testing.T) {
+func TestAPathIsUnderABaseOnlyIfALenientServerWouldAgree(t *testing.T) {
 	for _, p := range strings.Fields("/v2 /v2/ /v2/a /%76%32/a /v2/a%2Fb /v2/a..b /v2/... /v2//a /v2/100%25 /v2/a;b") {
 		if !address.Under("/v2", p) {
 			t.Errorf("%s is refused", p)
@@ -52,7 +52,7 @@ func TestAPathIsUnderABaseOnlyIfEveryServerWouldAgree(t *testing.T) {
 	}
 	for _, p := range strings.Fields(`/ /v /v22 /V2/a //v2 /v2%2Fa /v2;x/a /v2/.. /v2/a/../../b /v2/%2e%2E/a /v2/%252e%252e/a /v2/..%2fa
 		/v2/..%5ca /v2/..;x/a /v2/..%00/a /v2/..%20/a /v2/.%09./a /v2/..%3f /v2/%EF%BC%8E%EF%BC%8E/a /v2/%E2%80%A5%EF%BC%8Fa
-		/v2/%25zz/%252e%252e/%252e%252e /v2/%25252525252e`) {
+		/v2/%25zz/%252e%252e/%252e%252e /v2/%25252525252e /v2/%c0%ae%c0%ae/a /v2/..%c0%afa /v2/..%c1%9ca /v2/%25u002e%25u002E/a`) {
 		if address.Under("/v2", p) {
 			t.Errorf("%s is allowed", p)
 		}

@@ -18,8 +18,8 @@ func SameOrigin(a, b *url.URL) bool {
 	return a.Hostname() == b.Hostname() && cmp.Or(a.Port(), "443") == cmp.Or(b.Port(), "443")
 }
 
-// Under reports whether every server would take an escaped path to be base, or
-// something below it. The base is escaped too, and has no slash at its end.
+// Under reports whether even a lenient server would take an escaped path to be base,
+// or something below it. The base is escaped too, and has no slash at its end.
 func Under(base, path string) bool {
 	roots, segments := strings.Split(base, "/"), strings.Split(path, "/")
 	if len(segments) < len(roots) {
@@ -43,7 +43,8 @@ func climbs(path string) bool {
 	if unescape(path) != path {
 		return true
 	}
-	for segment := range strings.FieldsFuncSeq(norm.NFKC.String(path), func(r rune) bool { return r == '/' || r == '\\' }) {
+	path = norm.NFKC.String(overlong.Replace(path))
+	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
 		if end := strings.IndexAny(segment, ";?#\x00"); end >= 0 {
 			segment = segment[:end]
 		}
@@ -54,6 +55,13 @@ func climbs(path string) bool {
 	return false
 }
 
+// overlong are dots and slashes in overlong UTF-8, which some servers decode.
+var overlong = strings.NewReplacer(
+	"\xc0\xae", ".", "\xe0\x80\xae", ".", "\xf0\x80\x80\xae", ".",
+	"\xc0\xaf", "/", "\xe0\x80\xaf", "/", "\xf0\x80\x80\xaf", "/",
+	"\xc1\x9c", "/", "\xe0\x81\x9c", "/", "\xf0\x80\x81\x9c", "/",
+)
+
 func withoutBlanks(r rune) rune {
 	if r <= ' ' {
 		return -1
@@ -61,12 +69,16 @@ func withoutBlanks(r rune) rune {
 	return r
 }
 
-var escape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+var escape = regexp.MustCompile(`%[0-9A-Fa-f]{2}|%[uU][0-9A-Fa-f]{4}`)
 
 // unescape leaves a stray percent sign as it is, where url.PathUnescape gives up.
+// It also reads %u002e, as IIS and Jetty do.
 func unescape(text string) string {
 	return escape.ReplaceAllStringFunc(text, func(found string) string {
-		b, _ := strconv.ParseUint(found[1:], 16, 8)
-		return string([]byte{byte(b)})
+		n, _ := strconv.ParseUint(strings.TrimLeft(found, "%uU"), 16, 16)
+		if len(found) > len("%2e") {
+			return string(rune(n))
+		}
+		return string([]byte{byte(n)})
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/services/apis/internal/connection"
+	"github.com/lumen/lumen/services/apis/internal/connfile"
 )
 
 // maxSchemaCacheBytes bounds the schemas that are kept without their hidden parameters.
@@ -125,6 +126,8 @@ func (r *request) rejected() *fault.Error {
 	next := "an operator must check its secret"
 	if r.connection.Discard(r.credential) {
 		next = "the token was discarded, so a call with a new key gets a fresh one"
+	} else if r.connection.Auth.Kind == connfile.None {
+		next = "it has none, so an operator must give it an auth"
 	}
 	return fault.New(corev1.Reason_REASON_CREDENTIAL_REJECTED,
 		"%s refused the credential of connection %s (HTTP 401); %s", r.Host(), r.connection.Name, next)

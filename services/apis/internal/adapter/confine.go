@@ -54,7 +54,8 @@ func confine(c *connection.Connection, built *binding.Request) (*http.Request, e
 
 func within(base, u *url.URL) bool {
 	origin, err := address.CheckPrivateURL((&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String())
-	return err == nil && address.SameOrigin(origin, base) && u.Fragment == "" &&
+	// A proxy that resolves the path as a reference takes what follows "//" for a host.
+	return err == nil && address.SameOrigin(origin, base) && u.Fragment == "" && !strings.HasPrefix(u.EscapedPath(), "//") &&
 		!strings.Contains(u.RawQuery, " ") && address.Under(base.EscapedPath(), u.EscapedPath())
 }
 

@@ -1,6 +1,7 @@
 package adapter_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -127,6 +128,35 @@ func TestNoArgumentSetsWhatAConnectionHides(t *testing.T) {
 			{"bucket":"headers","name":"x_key","style":"simple"},{"bucket":"query","name":"any","style":"form","explode":true}]}`)
 		if err := f.send(call); fault.Name(fault.ReasonOf(err)) != c.reason {
 			t.Errorf("%s: got %v, want %q", c.arguments, err, c.reason)
+		}
+	}
+}
+
+func TestTheSecretsInsideAHeadersValueAreBlankedOnTheirOwn(t *testing.T) {
+	f := start(t, true, []string{public})
+	f.connect("auth: {header: {name: Authorization, value_file: secret}}")
+	for _, value := range []string{
+		"Bot key-0123456789", "session=key-0123456789; theme=dark", "ApiKey ada:key-0123456789",
+		"Basic " + base64.StdEncoding.EncodeToString([]byte("key-0123456789:")),
+	} {
+		f.write("secret", value)
+		f.refresh()
+		if got := string(f.set.All()[0].Ready().Clean([]byte("ada, dark, key-0123456789"))); got != "ada, dark, [redacted]" {
+			t.Errorf("%s: got %s", value, got)
+		}
+	}
+}
+
+func TestAPathThatAProxyCouldTakeForAHostIsRefused(t *testing.T) {
+	f := start(t, true, []string{public})
+	f.write("connections.yaml", "connections: [{name: c0, url: 'https://api.example.com', workspaces: [alpha], "+bearer+"}]")
+	f.refresh()
+	for path, reason := range map[string]string{"//other.example.com/a": "CONNECTION_REFUSED", "/a//b": ""} {
+		call := callOf("c0")
+		call.Definition.Endpoint = "https://api.example.com"
+		call.Definition.Binding = fmt.Appendf(nil, `{"method":"GET","path":%q}`, path)
+		if err := f.send(call); fault.Name(fault.ReasonOf(err)) != reason {
+			t.Errorf("%s: got %v", path, err)
 		}
 	}
 }

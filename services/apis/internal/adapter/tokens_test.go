@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -95,4 +96,18 @@ func TestACallerWhoLeavesDuringAFetchFailsNobodyElse(t *testing.T) {
 	}
 	f.issueBy(nil)
 	f.want("c0", "")
+}
+
+func TestAnIssuerIsToldTheAudienceOrResourceOnlyIfThereIsOne(t *testing.T) {
+	f := start(t, true, []string{public})
+	for i, c := range []struct{ keys, form string }{
+		{"", "grant_type=client_credentials&scope=a+b"},
+		{"audience: billing,", "audience=billing&grant_type=client_credentials&scope=a+b"},
+		{"resource: 'urn:billing',", "grant_type=client_credentials&resource=urn%3Abilling&scope=a+b"},
+	} {
+		f.connect(strings.Replace(oauth, "scopes:", c.keys+" scopes:", 1))
+		if f.want("c0", ""); f.received("/token")[i].PostForm.Encode() != c.form {
+			t.Errorf("%q: asked with %s", c.keys, f.received("/token")[i].PostForm.Encode())
+		}
+	}
 }

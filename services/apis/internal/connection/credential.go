@@ -65,9 +65,13 @@ func fixedCredential(auth connfile.Auth, secret string) (*Credential, error) {
 	}
 }
 
-// partsOf finds the secrets in a value such as "Bot TOKEN" or "session=TOKEN; theme=dark".
+// partsOf finds the secrets in a value such as "Bot TOKEN", "session=TOKEN; theme=dark" or "Basic BASE64".
 func partsOf(value string) (parts []string) {
-	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(` =;,"`, r) }) {
+	if scheme, encoded, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "Basic") {
+		pair, _ := base64.RawStdEncoding.DecodeString(strings.Trim(encoded, " ="))
+		value += " " + string(pair)
+	}
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(` =;:,"`, r) }) {
 		if len(part) >= minPartBytes {
 			parts = append(parts, part)
 		}

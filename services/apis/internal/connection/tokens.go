@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -51,10 +52,13 @@ type token struct {
 }
 
 func newTokens(e connfile.Entry, secret string, endpoint *upstream.Endpoint) *tokens {
+	target := url.Values{"audience": {e.Auth.Audience}, "resource": {e.Auth.Resource}}
+	maps.DeleteFunc(target, func(_ string, values []string) bool { return values[0] == "" })
 	return &tokens{
 		connection: e.Name,
 		config: clientcredentials.Config{
 			ClientID: e.Auth.Name, ClientSecret: secret, TokenURL: endpoint.URL().String(), Scopes: e.Auth.Scopes,
+			EndpointParams: target,
 		},
 		client: &http.Client{
 			Transport:     guarded{endpoint},
@@ -135,9 +139,10 @@ func (t *tokens) request(ctx context.Context) (*token, error) {
 	return &token{credential, asked.Add(use)}, nil
 }
 
-// errorCodes are RFC 6749's. Nothing else of an answer is repeated, since it may echo the secret.
+// errorCodes are those of RFC 6749 and RFC 8707. Nothing else of an answer is repeated, since it may echo the secret.
 var errorCodes = []string{
 	"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope",
+	"invalid_target", "access_denied",
 }
 
 // explain wraps nothing: the library's errors quote the URL and the answer.

@@ -34,6 +34,8 @@ type Auth struct {
 	SecretFile, SecretKey string
 	TokenURL              string
 	Scopes                []string
+	// Audience and Resource name the API to an issuer that serves several.
+	Audience, Resource string
 }
 
 func (r *reader) auth(at field, networks address.Networks) (a Auth) {
@@ -71,8 +73,9 @@ func (r *reader) auth(at field, networks address.Networks) (a Auth) {
 			r.fail(name, "has a colon; the password goes in password_file")
 		}
 	case ClientCredentials:
-		fields := read("client_secret_file", "token_url", "client_id", "scopes")
+		fields := read("client_secret_file", "token_url", "client_id", "scopes", "audience", "resource")
 		a.Name, a.Scopes = r.required(fields["client_id"]), r.list(fields["scopes"])
+		a.Audience, a.Resource = r.text(fields["audience"]), r.text(fields["resource"])
 		a.TokenURL = r.url(fields["token_url"], networks)
 	}
 	return a

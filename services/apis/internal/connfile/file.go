@@ -74,7 +74,7 @@ func Parse(data []byte) ([]Entry, error) {
 func load(data []byte) (root *yaml.Node, err error) {
 	var documents []yaml.Node
 	if err := yaml.Load(data, &documents, yaml.WithAllDocuments()); err != nil {
-		const cure = "indent with spaces, save it as UTF-8, and quote a value that has punctuation"
+		const cure = "use plain spaces and no tabs or ``` fences, save it as UTF-8, and quote a value that has punctuation"
 		if at, ok := errors.AsType[*yaml.LoadError](err); ok && at.Mark.Line > 0 {
 			return nil, fmt.Errorf("line %d is not valid YAML; %s", at.Mark.Line, cure)
 		}
