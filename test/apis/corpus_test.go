@@ -12,6 +12,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/tool"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
+	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/pkg/openapi"
 	"github.com/lumen/lumen/test/harness"
 )
@@ -86,7 +87,7 @@ func TestPublishedAPIsCanBeEnabledAndCalledWithTheCredentialThatTheyName(t *test
 	}
 	s := start(t, files, options)
 
-	var operations, read, bound, enabled int
+	var operations, read, bound int
 	for i, d := range published {
 		name, text := fmt.Sprint("api", i), corpusText(t, d.file)
 		header := &catalogv1.OpenAPIHeader{Source: &catalogv1.Source{Name: name}, Profile: "extended"}
@@ -96,6 +97,9 @@ func TestPublishedAPIsCanBeEnabledAndCalledWithTheCredentialThatTheyName(t *test
 		m := must(openapi.Ingest(text, openapi.Options{Profile: openapi.Extended, ServerURL: header.GetServerUrl()}))
 		read, operations = read+len(m.Operations()), operations+len(m.Operations())+len(m.Skipped())
 		installation := s.Install(t, "alpha", must(s.Operator().ImportOpenAPI(t.Context(), header, text)).GetVersionDigest())
+		reviewer := s.Reviewer("alpha").Workspaces
+		revision := harness.Ask(t, reviewer.GetWorkspace, &policyv1.GetWorkspaceRequest{Workspace: "alpha"}).GetRevision()
+		plan := &policyv1.ApplyCommandsRequest{Workspace: "alpha", Revision: revision}
 		for _, installed := range installation.GetTools() {
 			request := must(harness.EnableRequest(installation, installed.GetTool().GetId()))
 			if installed.GetTool().GetNeedsCredential() {
@@ -105,21 +109,18 @@ func TestPublishedAPIsCanBeEnabledAndCalledWithTheCredentialThatTheyName(t *test
 			if d.operation == "" && request.GetConnection() != "" {
 				t.Errorf("%s needs a credential, and has no call here", d.file)
 			}
-			response, err := s.Reviewer("alpha").Installations.EnableTool(t.Context(), request)
-			if err != nil {
-				t.Log(err)
-				continue
-			}
-			installation.InstallationVersion = response.GetInstallation().GetInstallationVersion()
-			enabled++
+			plan.Commands = append(plan.Commands, &policyv1.Command{Command: &policyv1.Command_EnableTool{EnableTool: request}})
+			installation.InstallationVersion++
 		}
+		harness.Ask(t, reviewer.ApplyCommands, plan)
 	}
+	attempt := s.StartAttempt(t, "alpha")
+	enabled := len(attempt.Manifest.GetTools())
 	t.Logf("of %d operations, %d are read and %d are enabled, %d of them with a connection", operations, read, enabled, bound)
 	if enabled*100 < read*98 {
 		t.Error("that is under 98% of those that are read")
 	}
 
-	attempt := s.StartAttempt(t, "alpha")
 	for i, d := range published {
 		if d.operation == "" {
 			continue

@@ -22,6 +22,8 @@ const (
 	succeeded = corev1.OperationState_OPERATION_STATE_SUCCEEDED
 	failed    = corev1.OperationState_OPERATION_STATE_FAILED
 	approved  = corev1.OperationState_OPERATION_STATE_APPROVED
+	awaiting  = corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL
+	ambiguous = corev1.OperationState_OPERATION_STATE_AMBIGUOUS
 
 	connectionRefused  = corev1.Reason_REASON_CONNECTION_REFUSED
 	credentialRejected = corev1.Reason_REASON_CREDENTIAL_REJECTED
