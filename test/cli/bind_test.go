@@ -44,12 +44,12 @@ func TestAReviewerIsLedToAConnectionThatFits(t *testing.T) {
 	out = wantPrinted(t, reviewer, 0, "tool show api/openapi:locked",
 		`^Connections that fit\n  billing +header +https://api.example.com/v2 *\n\n`, `--connection billing --read-only$`)
 	enable := offeredCommand(t, out, "tool enable")
-	wantPrinted(t, reviewer, 3, strings.TrimSuffix(enable, " --connection billing"), `CREDENTIALS_UNSUPPORTED`)
+	wantPrinted(t, reviewer, 5, strings.TrimSuffix(enable, " --connection billing"), `CREDENTIALS_UNSUPPORTED`)
 	wantPrinted(t, reviewer, 0, enable+" --connection other --timeout 90s", `warning: the workspace has no connection other that covers`)
 	wantPrinted(t, reviewer, 0, "tool list --enabled", `timeout 1m30s, connection other$`)
 
 	file := filepath.Join(dir, "fleet.yaml")
-	wantPrinted(t, reviewer, 3, "fleet add "+file+" api -w alpha --tool *", `locked needs a credential`)
+	wantPrinted(t, reviewer, 2, "fleet add "+file+" api -w alpha --tool *", `locked needs a credential`)
 	wantPrinted(t, reviewer, 0, "fleet add "+file+" api -w alpha --tool * --connection narrow")
 	wantPrinted(t, reviewer, 0, "plan "+file, `no connection narrow that covers.*\n    in api/openapi:locked`,
 		`narrow is broken.*\n    in api/openapi:leaky`, `X-API-Key looks like a credential, and connection narrow does not hide it`)
