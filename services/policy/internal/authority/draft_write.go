@@ -64,7 +64,7 @@ type changedRows struct {
 	installations map[string]*rule.Installation
 	tools         map[string]*rule.InstalledTool
 	records       []*rule.InstallRecord
-	granted       []rule.StandingApproval
+	granted       []rule.StandingGranted
 	revoked       []string
 	disabled      []string
 }
@@ -86,7 +86,7 @@ func rowsOf(d *rule.Draft) *changedRows {
 			installation(tool.Extension(e.ToolID))
 			rows.tools[e.ToolID], rows.disabled = d.Tools[e.ToolID], append(rows.disabled, e.ToolID)
 		case rule.StandingGranted:
-			rows.granted = append(rows.granted, e.StandingApproval)
+			rows.granted = append(rows.granted, e)
 		case rule.StandingRevoked:
 			rows.revoked = append(rows.revoked, e.ID)
 		}
@@ -186,12 +186,12 @@ func (r *changedRows) writeStanding(ctx context.Context, q pg.Querier, workspace
 	var c columns
 	for _, s := range r.granted {
 		c.add(s.ID, s.ToolID, s.DefinitionDigest, s.PolicyVersion, s.MaxCalls, s.Schema, s.GrantedBy, s.Note,
-			s.CreatedAt, s.ExpiresAt)
+			s.CreatedAt, s.ExpiresAt, s.MadeFrom)
 	}
 	err := c.insert(ctx, q, workspace, `INSERT INTO standing_approvals (workspace, id, tool_id, definition_digest,
-			policy_version, max_calls, arguments_schema, granted_by, note, created_at, expires_at)
+			policy_version, max_calls, arguments_schema, granted_by, note, created_at, expires_at, made_from)
 		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[], $7::text[], $8::text[],
-			$9::text[], $10::timestamptz[], $11::timestamptz[])`)
+			$9::text[], $10::timestamptz[], $11::timestamptz[], $12::text[])`)
 	if err == nil && len(r.revoked) > 0 {
 		_, err = q.Exec(ctx, "UPDATE standing_approvals SET revoked = true WHERE id = ANY($1)", r.revoked)
 	}

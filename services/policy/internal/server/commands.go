@@ -47,11 +47,12 @@ func grantStanding(_ context.Context, req *policyv1.GrantStandingApprovalRequest
 	c = rule.GrantStanding{
 		ToolID: req.GetToolId(), DefinitionDigest: req.GetDefinitionDigest(),
 		MaxCalls: req.GetMaxCalls(), TTL: req.GetTtl().AsDuration(), Note: req.GetNote(),
+		MadeFrom: req.GetMadeFromOperationId(),
 	}
 	text := req.GetArgumentsSchemaJson()
 	err = firstError(rule.CheckTakesStanding(c.ToolID), checkText("tool_id", c.ToolID, tool.MaxIDBytes), checkNote(c.Note),
 		checkCount("max_calls", c.MaxCalls), checkPeriod("ttl", req.GetTtl(), maxStandingTime),
-		checkText("arguments_schema_json", text, maxStandingSchema))
+		checkText("arguments_schema_json", text, maxStandingSchema), checkText("made_from_operation_id", c.MadeFrom, maxName))
 	if err == nil && text != "" {
 		c.Schema, err = standingSchema([]byte(text))
 	}
