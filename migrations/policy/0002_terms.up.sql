@@ -1,3 +1,6 @@
+-- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
+SELECT lock_workspaces(NULL);
+
 -- The terms on which a reviewer enabled a tool. An attempt freezes them with it.
 ALTER TABLE tools
     ADD COLUMN read_only        boolean NOT NULL DEFAULT false,
