@@ -15,6 +15,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/app"
 	"github.com/lumen/lumen/internal/call/schema"
 	"github.com/lumen/lumen/internal/call/tool"
+	"github.com/lumen/lumen/internal/review"
 	"github.com/lumen/lumen/pkg/digest"
 )
 
@@ -190,7 +191,7 @@ func (r *reader) duration(node *yaml.Node, field string) time.Duration {
 	if node == nil {
 		return 0
 	}
-	d, err := app.ParseDuration(r.text(node))
+	d, err := review.ParseDuration(r.text(node))
 	if err != nil {
 		r.fail(node, "%s: %v", field, err)
 	}

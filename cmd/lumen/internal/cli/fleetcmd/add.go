@@ -19,6 +19,7 @@ import (
 	"github.com/lumen/lumen/cmd/lumen/internal/cli/reviewcmd"
 	"github.com/lumen/lumen/internal/call/tool"
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/review"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -103,7 +104,7 @@ func (d *adder) check(a *app.App) error {
 	case d.maxCalls == 0 && d.ttl == "":
 		return nil
 	}
-	ttl, err := app.ParseDuration(d.ttl)
+	ttl, err := review.ParseDuration(d.ttl)
 	if err != nil || d.maxCalls < 1 {
 		return app.Usagef("a standing approval takes both --max-calls, from 1, and --ttl, such as 8h or 30d")
 	}
