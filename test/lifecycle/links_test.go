@@ -17,21 +17,27 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 		openAPI  = []string{lumen + "pkg/openapi"}
 		outbound = []string{lumen + "internal/call/dispatch"}
 		signing  = []string{"github.com/golang-jwt/"}
+		oauth    = []string{"golang.org/x/oauth2"}
+		signIn   = []string{"github.com/coreos/go-oidc"}
+		tests    = []string{"testing"}
 		never    = []string{
-			"testing", "os/exec", "plugin", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
-			lumen + "cmd/lumen/internal/cli", lumen + "internal/dev/localstack", lumen + "internal/platform/pki", lumen + "internal/dev/githubsim",
+			"os/exec", "plugin", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
+			lumen + "cmd/lumen/internal/cli", lumen + "internal/dev/", lumen + "internal/platform/pki",
 		}
+		metrics = []string{"github.com/prometheus/", "go.opentelemetry.io/"}
 	)
-	for program, c := range map[string]struct {
-		own       string
-		forbidden []string
-	}{
-		"cmd/lumen-catalog": {"catalog", slices.Concat(never, outbound, signing, []string{lumen + "migrations/policy"})},
-		"cmd/lumen-policy":  {"policy", slices.Concat(never, outbound, signing, parsers, openAPI, []string{lumen + "migrations/catalog"})},
-		"cmd/lumen-egress":  {"egress", slices.Concat(never, drivers, signing, parsers)},
-		"cmd/lumen-github":  {"github", slices.Concat(never, drivers, parsers, openAPI)},
-		"pkg/worker":        {"none", slices.Concat(never, drivers, signing, parsers, openAPI, []string{"github.com/prometheus/", "go.opentelemetry.io/"})},
+	for program, forbidden := range map[string][][]string{
+		"cmd/lumen-catalog": {tests, outbound, signing, oauth, signIn, {lumen + "migrations/policy"}},
+		"cmd/lumen-policy":  {tests, outbound, signing, oauth, signIn, parsers, openAPI, {lumen + "migrations/catalog"}},
+		"cmd/lumen-egress":  {tests, drivers, signing, oauth, signIn, parsers},
+		"cmd/lumen-github":  {tests, drivers, signIn, parsers, openAPI},
+		"cmd/lumen-apis":    {tests, drivers, signing, signIn, parsers},
+		// Its stemmer's library imports package testing.
+		"cmd/lumen-gateway": {drivers, outbound, signing, oauth, signIn, parsers, openAPI},
+		"cmd/lumen-console": {tests, drivers, outbound, signing, parsers, openAPI},
+		"pkg/worker":        {tests, drivers, signing, oauth, signIn, parsers, openAPI, metrics},
 	} {
+		own, forbidden := strings.TrimPrefix(program, "cmd/lumen-"), append(slices.Concat(forbidden...), never...)
 		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "./"+program)
 		list.Dir = harness.Root()
 		out := harness.Run(t, list)
@@ -39,8 +45,8 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 			t.Fatalf("%s: %+v", list, out)
 		}
 		for linked := range strings.FieldsSeq(out.Stdout) {
-			anotherService := strings.HasPrefix(linked, lumen+"services/") && !strings.HasPrefix(linked, lumen+"services/"+c.own)
-			if anotherService || slices.ContainsFunc(c.forbidden, func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {
+			anotherService := strings.HasPrefix(linked, lumen+"services/") && !strings.HasPrefix(linked, lumen+"services/"+own)
+			if anotherService || slices.ContainsFunc(forbidden, func(prefix string) bool { return strings.HasPrefix(linked, prefix) }) {
 				t.Errorf("%s links %s", program, linked)
 			}
 		}

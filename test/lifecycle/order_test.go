@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"cmp"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -11,22 +12,23 @@ import (
 	"github.com/lumen/lumen/internal/dev/localstack/postgres"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/gateway/gatewaytest"
 	"github.com/lumen/lumen/test/harness"
 )
 
 func TestServicesStartBeforeWhatTheyNeedAndAreReadyOnceItComes(t *testing.T) {
 	t.Parallel()
-	server := harness.NewMCPServer(t, "mcp.example.com")
-	s := harness.Start(t, harness.Options{Services: allServices(), Upstreams: []*harness.Upstream{server.Upstream}, OwnPostgres: true})
+	s := startSite(t, harness.Options{OwnPostgres: true})
 	for _, p := range s.Processes() {
 		p.Kill(t)
 	}
 	check(t, s.Postgres.Crash())
 
-	needs := map[harness.Service]string{harness.Catalog: "database", harness.Policy: "database", harness.Egress: "policy", harness.GitHub: "policy"}
+	needs := map[harness.Service]string{harness.Catalog: "database", harness.Policy: "database"}
 	for _, p := range slices.Backward(s.Processes()) {
 		p.Start(t)
-		if code, text := p.Admin(t, "/readyz"); code != http.StatusServiceUnavailable || !strings.HasPrefix(text, needs[p.Service]+": ") {
+		code, text := p.Admin(t, "/readyz")
+		if code != http.StatusServiceUnavailable || !strings.HasPrefix(text, cmp.Or(needs[p.Service], "policy")+": ") {
 			t.Errorf("%s is live, and /readyz gives %d %s", p.Name, code, text)
 		}
 	}
@@ -35,18 +37,20 @@ func TestServicesStartBeforeWhatTheyNeedAndAreReadyOnceItComes(t *testing.T) {
 
 	check(t, s.Postgres.Restart(t.Context()))
 	s.WaitReady(t)
-	plugin := server.Plugin("notes")
-	s.Provide(t, "alpha", plugin)
-	attempt := s.StartAttempt(t, "alpha")
+	s.provide(t)
+	attempt, session := s.StartAttempt(t, "alpha"), gatewaytest.Open(t, s.Worker("alpha"))
 
 	// A call needs no catalog, so its absence leaves the others ready.
 	s.Process(harness.Catalog, 0).Stop(t)
-	for _, p := range s.Processes(harness.Policy, harness.Egress, harness.GitHub) {
+	for _, p := range s.Processes()[1:] {
 		if code, text := p.Admin(t, "/readyz"); code != http.StatusOK {
 			t.Errorf("without the catalog, %s gives %d %s", p.Name, code, text)
 		}
 	}
-	harness.WantState(t, attempt.CallApproved(t, plugin.ToolID("echo"), `{"text":"x"}`), corev1.OperationState_OPERATION_STATE_SUCCEEDED)
+	check(t, succeeds(attempt.TryCall(t.Context(), echoTool, text("one"), "one")))
+	check(t, succeeds(attempt.TryCall(t.Context(), itemTool, item("two"), "two")))
+	check(t, callAtGateway(t.Context(), session, "three"))
+	check(t, s.signIn(t).readExtensions(t.Context()))
 }
 
 func TestAServiceOnAnUnmigratedDatabaseExitsAndSaysWhatToRun(t *testing.T) {

@@ -1,4 +1,3 @@
-// Package lifecycle_test starts, restarts, rotates and watches the real services.
 package lifecycle_test
 
 import (
@@ -14,29 +13,17 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lumen/lumen/internal/dev/githubsim"
+	"github.com/lumen/lumen/internal/dev/localstack"
 	"github.com/lumen/lumen/internal/platform/identity"
 	"github.com/lumen/lumen/internal/platform/pki"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/gateway/gatewaytest"
 	"github.com/lumen/lumen/test/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func allServices() []harness.Service {
-	return []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub}
-}
-
-// load keeps calls in flight at all four services, through plain gRPC clients
+// load keeps calls in flight at all seven services, through plain clients
 // with none of the worker SDK's own retries. Any failure fails the test.
 type load struct {
 	t       *testing.T
@@ -50,28 +37,27 @@ const (
 	roundsPerCaller = 2000
 )
 
-func startLoad(t *testing.T, s *harness.Stack, server *harness.MCPServer) *load {
+func startLoad(t *testing.T, s *site) *load {
 	echo := harness.Echo()
 	echo.Handler = func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		time.Sleep(30 * time.Millisecond) // so that a restart finds calls in flight
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "done"}}}, nil
 	}
-	server.SetTool(echo)
-	plugin := server.Plugin("notes")
-	tool := plugin.ToolID("echo")
-	version := s.Provide(t, "alpha", plugin).GetVersionDigest()
-	s.GrantStanding(t, "alpha", tool, callers*roundsPerCaller)
-	s.InstallAndEnable(t, "alpha", "github")
-	s.GitHubSim.AddIssue(githubsim.Issue{Repository: harness.Repository, Number: 7, Title: "Seven"})
+	s.server.SetTool(echo)
+	version := s.provide(t)
 
 	l := &load{t: t}
-	worker, reviewer := s.Worker("alpha"), s.Reviewer("alpha")
+	worker, reviewer, visitor := s.Worker("alpha"), s.Reviewer("alpha"), s.signIn(t)
+	session := gatewaytest.Open(t, worker, "--budget", fmt.Sprint(callers*roundsPerCaller))
 	for range callers {
-		attempt := worker.StartAttempt(t, &policyv1.ComposeAttemptRequest{Workspace: "alpha", Budget: 2 * roundsPerCaller})
+		attempt := worker.StartAttempt(t, &policyv1.ComposeAttemptRequest{Workspace: "alpha", Budget: 3 * roundsPerCaller})
 		l.running.Go(func() {
 			for i := 0; i < roundsPerCaller && !l.stop.Load(); i++ {
-				l.call(attempt, tool, fmt.Sprintf(`{"text":%q}`, rand.Text()))
-				l.call(attempt, "github.read_issue", `{"repository":"`+harness.Repository+`","issue":7}`)
+				l.call(attempt, echoTool, text(rand.Text()))
+				l.call(attempt, issueTool, anIssue)
+				l.call(attempt, itemTool, item(rand.Text()))
+				l.must("calling through the gateway", callAtGateway(t.Context(), session, rand.Text()))
+				l.must("reading the console", visitor.readExtensions(t.Context()))
 				_, err := reviewer.Catalog.GetVersion(t.Context(), &catalogv1.GetVersionRequest{Workspace: "alpha", VersionDigest: version})
 				l.must("reading the catalog", err)
 				_, err = reviewer.Installations.PreviewInstall(t.Context(), &policyv1.PreviewInstallRequest{Workspace: "alpha", VersionDigest: version})
@@ -88,11 +74,14 @@ func startLoad(t *testing.T, s *harness.Stack, server *harness.MCPServer) *load 
 }
 
 func (l *load) call(attempt *harness.Attempt, tool, arguments string) {
-	op, err := attempt.TryCall(l.t.Context(), tool, arguments, rand.Text())
+	l.must("calling "+tool, succeeds(attempt.TryCall(l.t.Context(), tool, arguments, rand.Text())))
+}
+
+func succeeds(op *corev1.Operation, err error) error {
 	if err == nil && op.GetState() != corev1.OperationState_OPERATION_STATE_SUCCEEDED {
 		err = fmt.Errorf("%s, %s: %s", op.GetState(), op.GetReason(), op.GetMessage())
 	}
-	l.must("calling "+tool, err)
+	return err
 }
 
 func (l *load) must(what string, err error) {
@@ -113,36 +102,41 @@ func (l *load) goOn(after string) {
 }
 
 // finish wants each call to have arrived exactly once.
-func (l *load) finish(server *harness.MCPServer) {
+func (l *load) finish(s *site) {
 	l.stop.Store(true)
 	l.running.Wait()
 	distinct := map[string]bool{}
-	for _, call := range server.Calls() {
+	for _, call := range s.server.Calls() {
 		distinct[call.Arguments] = true
 	}
-	if made := int(l.rounds.Load()); len(server.Calls()) != made || len(distinct) != made {
-		l.t.Errorf("%d calls were made; %d arrived, %d of them distinct", made, len(server.Calls()), len(distinct))
+	for _, request := range s.api.Requests() {
+		distinct[request.URI] = true
+	}
+	made, arrived := 3*int(l.rounds.Load()), len(s.server.Calls())+len(s.api.Requests())
+	if arrived != made || len(distinct) != made {
+		l.t.Errorf("%d calls were made; %d arrived, %d of them distinct", made, arrived, len(distinct))
 	}
 	l.t.Logf("%d rounds", l.rounds.Load())
 }
 
 func TestRestartsAndRotationsUnderLoadFailNoCall(t *testing.T) {
 	t.Parallel()
-	server := harness.NewMCPServer(t, "mcp.example.com")
-	s := harness.Start(t, harness.Options{
-		Services:  allServices(),
-		Replicas:  map[harness.Service]int{harness.Catalog: 2, harness.Policy: 2, harness.Egress: 2, harness.GitHub: 2},
-		Upstreams: []*harness.Upstream{server.Upstream},
-	})
-	l := startLoad(t, s, server)
+	// A gateway or a console is restarted behind a load balancer, so those two only see their peers come and go.
+	restarted := []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub, harness.APIs}
+	replicas := map[harness.Service]int{}
+	for _, service := range restarted {
+		replicas[service] = 2
+	}
+	s := startSite(t, harness.Options{Replicas: replicas})
+	l := startLoad(t, s)
 	l.goOn("the start")
 
-	rotate(t, s, l)
-	for _, p := range s.Processes() {
+	rotate(t, s.Stack, l)
+	for _, p := range s.Processes(restarted...) {
 		p.Restart(t)
 		l.goOn("restarting " + p.Name)
 	}
-	l.finish(server)
+	l.finish(s)
 	unresolved := harness.Ask(t, s.Auditor().Audit.ListOperations, &policyv1.ListOperationsRequest{States: []corev1.OperationState{
 		corev1.OperationState_OPERATION_STATE_DISPATCHED, corev1.OperationState_OPERATION_STATE_AMBIGUOUS, corev1.OperationState_OPERATION_STATE_FAILED,
 	}})
@@ -155,7 +149,7 @@ func TestRestartsAndRotationsUnderLoadFailNoCall(t *testing.T) {
 // certificates expire under the connections that they opened.
 func rotate(t *testing.T, s *harness.Stack, l *load) {
 	ids := []string{s.Worker("alpha").ID, s.Reviewer("alpha").ID, s.Auditor().ID}
-	for _, service := range allServices() {
+	for _, service := range localstack.Services() {
 		ids = append(ids, service.ID())
 	}
 	until := func(end time.Time) pki.Validity {

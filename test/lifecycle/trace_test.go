@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,16 +15,17 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 
-	"github.com/lumen/lumen/internal/dev/githubsim"
-	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	"github.com/lumen/lumen/internal/dev/localstack"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
+	"github.com/lumen/lumen/test/gateway/gatewaytest"
 	"github.com/lumen/lumen/test/harness"
 )
 
 // spans is an OTLP collector that notes which services each trace crossed.
 type spans struct {
 	collector.UnimplementedTraceServiceServer
-	mu       sync.Mutex
+	mu sync.Mutex
+	// services is by trace ID.
 	services map[string]map[string]bool
 	text     strings.Builder
 }
@@ -40,9 +43,11 @@ func (s *spans) Export(_ context.Context, request *collector.ExportTraceServiceR
 		}
 		for _, scope := range resource.GetScopeSpans() {
 			for _, span := range scope.GetSpans() {
-				if seen := s.services[hex.EncodeToString(span.GetTraceId())]; seen != nil {
-					seen[service] = true
+				trace := hex.EncodeToString(span.GetTraceId())
+				if s.services[trace] == nil {
+					s.services[trace] = map[string]bool{}
 				}
+				s.services[trace][service] = true
 			}
 		}
 	}
@@ -51,8 +56,8 @@ func (s *spans) Export(_ context.Context, request *collector.ExportTraceServiceR
 
 func TestOneTraceCrossesTheServicesAndNoneReachesAnUpstream(t *testing.T) {
 	t.Parallel()
-	call, issue, preview := strings.Repeat("a1", 16), strings.Repeat("b2", 16), strings.Repeat("c3", 16)
-	got := &spans{services: map[string]map[string]bool{call: {}, issue: {}, preview: {}}}
+	call, issue, bound, preview := strings.Repeat("a1", 16), strings.Repeat("b2", 16), strings.Repeat("c3", 16), strings.Repeat("d4", 16)
+	got := &spans{services: map[string]map[string]bool{}}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	otlp := grpc.NewServer()
@@ -61,30 +66,22 @@ func TestOneTraceCrossesTheServicesAndNoneReachesAnUpstream(t *testing.T) {
 	t.Cleanup(otlp.Stop)
 
 	flags := map[harness.Service][]string{}
-	for _, service := range allServices() {
+	for _, service := range localstack.Services() {
 		flags[service] = []string{"--otlp-endpoint", "http://" + listener.Addr().String(), "--log-level", "debug"}
 	}
-	server := harness.NewMCPServer(t, "mcp.example.com")
-	s := harness.Start(t, harness.Options{Services: allServices(), Flags: flags, Upstreams: []*harness.Upstream{server.Upstream}})
-	plugin := server.Plugin("notes")
-	version := s.Import(t, plugin).GetVersionDigest()
+	s := startSite(t, harness.Options{Flags: flags})
+	version := s.provide(t)
 	within := func(trace string) context.Context {
 		return metadata.AppendToOutgoingContext(t.Context(), "traceparent", "00-"+trace+"-0102030405060708-01", "tracestate", "k=v", "baggage", "k=v")
 	}
-	_, err = s.Reviewer("alpha").Installations.PreviewInstall(within(preview), &policyv1.PreviewInstallRequest{Workspace: "alpha", VersionDigest: version})
+	_, err = s.Reviewer("beta").Installations.PreviewInstall(within(preview), &policyv1.PreviewInstallRequest{Workspace: "beta", VersionDigest: version})
 	check(t, err)
-	s.InstallAndEnable(t, "alpha", version)
-	s.InstallAndEnable(t, "alpha", "github")
-	s.GrantStanding(t, "alpha", plugin.ToolID("echo"), 1)
-	const private = "private-words"
-	s.GitHubSim.AddIssue(githubsim.Issue{Repository: harness.Repository, Number: 7, Title: private})
-	attempt := s.StartAttempt(t, "alpha")
-	op, err := attempt.TryCall(within(call), plugin.ToolID("echo"), `{"text":"`+private+`"}`, "one")
-	check(t, err)
-	harness.WantState(t, op, corev1.OperationState_OPERATION_STATE_SUCCEEDED)
-	op, err = attempt.TryCall(within(issue), "github.read_issue", `{"repository":"`+harness.Repository+`","issue":7}`, "two")
-	check(t, err)
-	harness.WantState(t, op, corev1.OperationState_OPERATION_STATE_SUCCEEDED)
+	attempt, session, visitor := s.StartAttempt(t, "alpha"), gatewaytest.Open(t, s.Worker("alpha")), s.signIn(t)
+	check(t, succeeds(attempt.TryCall(within(call), echoTool, text(private), "one")))
+	check(t, succeeds(attempt.TryCall(within(issue), issueTool, anIssue, "two")))
+	check(t, succeeds(attempt.TryCall(within(bound), itemTool, item(private), "three")))
+	check(t, callAtGateway(t.Context(), session, private+"-too"))
+	check(t, visitor.readExtensions(t.Context()))
 
 	var observable strings.Builder
 	for _, p := range s.Processes() {
@@ -94,20 +91,29 @@ func TestOneTraceCrossesTheServicesAndNoneReachesAnUpstream(t *testing.T) {
 	}
 	got.mu.Lock()
 	defer got.mu.Unlock()
-	for trace, want := range map[string][]string{call: {"egress", "policy"}, issue: {"github", "policy"}, preview: {"policy", "catalog"}} {
+	for trace, want := range map[string][]string{
+		call: {"egress", "policy"}, issue: {"github", "policy"}, bound: {"apis", "policy"}, preview: {"policy", "catalog"},
+	} {
 		for _, service := range want {
 			if !got.services[trace]["lumen-"+service] {
 				t.Errorf("trace %s has spans of %v, and none of %s", trace, got.services[trace], service)
 			}
 		}
 	}
-	for _, secret := range []string{private, attempt.Capability} {
+	// The gateway and the console begin traces of their own.
+	for first, next := range map[string]string{"lumen-gateway": "lumen-egress", "lumen-console": "lumen-policy"} {
+		crosses := func(seen map[string]bool) bool { return seen[first] && seen[next] && seen["lumen-policy"] }
+		if !slices.ContainsFunc(slices.Collect(maps.Values(got.services)), crosses) {
+			t.Errorf("no trace goes from %s through %s", first, next)
+		}
+	}
+	for _, secret := range []string{private, credential, attempt.Capability, session.Token, visitor.link.Query().Get("token")} {
 		if strings.Contains(observable.String()+got.text.String(), secret) {
 			t.Errorf("a log, a metric or a span holds %q", secret)
 		}
 	}
-	outbound := strings.ToLower(fmt.Sprint(server.Requests(), server.Calls(), s.GitHubSim.Requests()))
-	for _, leak := range []string{"traceparent", "tracestate", "baggage", call, issue} {
+	outbound := strings.ToLower(fmt.Sprint(s.server.Requests(), s.server.Calls(), s.api.Requests(), s.GitHubSim.Requests()))
+	for _, leak := range []string{"traceparent", "tracestate", "baggage", call, issue, bound} {
 		if strings.Contains(outbound, leak) {
 			t.Errorf("an upstream was sent %s: %s", leak, outbound)
 		}
