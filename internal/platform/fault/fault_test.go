@@ -93,6 +93,12 @@ func TestAReasonFromANewerReleaseIsStillAFailure(t *testing.T) {
 	}
 }
 
+func TestAnRPCThatTheServiceLacksIsNamedAsTheCause(t *testing.T) {
+	if got := From(status.Error(codes.Unimplemented, "")); !strings.Contains(got.Message, "older release") {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestWithSetsAnItemOnACopy(t *testing.T) {
 	first := Invalid("x").With(RetryAfter, "1s").With(OperationID, "op_1")
 	second := first.With(RetryAfter, "2s")

@@ -45,6 +45,9 @@ func fromStatus(s *status.Status, err error) *Error {
 		return interrupted(err)
 	case codes.ResourceExhausted:
 		return New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the message is too large: %s", s.Message()).Because(err)
+	case codes.Unimplemented:
+		return New(corev1.Reason_REASON_INTERNAL, "the service has no such RPC, so it is of an older release or is "+
+			"another service; run lumen doctor").Because(err)
 	default:
 		return internal(err)
 	}
