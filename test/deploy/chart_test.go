@@ -146,15 +146,18 @@ func TestFlagsAndReplicasKeepTheirMeaning(t *testing.T) {
 	all := render(t, "--values", write(t.TempDir()+"/values.yaml", `
 catalog: {replicas: 0}
 policy: {replicas: null}
+console: {auditKey: "example.org+46cb1927+Ad53\n"}
 github: {baseURL: "https://git.example.org:8443/api/v3"}
 egress:
   flags: {max-response-bytes: 33554432, max-resumes: 0, allowed-hosts: [], openapi-allowed-hosts: [a.example.com, "b.example.com:8443"]}
 `))
 	args := slices.Concat(all.named(t, "Deployment", "lumen-egress").Spec.Template.Spec.Containers[0].Args,
-		all.named(t, "Deployment", "lumen-policy").Spec.Template.Spec.Containers[0].Args)
+		all.named(t, "Deployment", "lumen-policy").Spec.Template.Spec.Containers[0].Args,
+		all.named(t, "Deployment", "lumen-console").Spec.Template.Spec.Containers[0].Args)
 	for _, want := range []string{
 		"--max-response-bytes=33554432", "--max-resumes=0", "--allowed-hosts=",
 		"--openapi-allowed-hosts=a.example.com,b.example.com:8443", "--github-host=git.example.org",
+		"--audit-key=example.org+46cb1927+Ad53",
 	} {
 		if !slices.Contains(args, want) {
 			t.Errorf("%s is not in %q", want, args)
@@ -201,6 +204,7 @@ func TestMistakenValuesAreRefused(t *testing.T) {
 		`gateway.web.tlsSecret=""`:                          "set either gateway.web.tlsSecret",
 		`console.web.tlsSecret="lumen-web"`:                 "set either console.web.tlsSecret",
 		`console.url="http://lumen.example.org"`:            "url",
+		`console.auditKey="PRIVATE+KEY+example.org"`:        "auditKey",
 		`console.webhooksSecret="lumen-audit-key"`:          "policy and console would both mount",
 		`networkPolicy.console.private=[]`:                  "could not reach its identity provider",
 		`networkPolicy.apis.private=[{"port":443}]`:         "networkPolicy.apis.private[].to is empty",

@@ -26,7 +26,7 @@ tls: {bundleConfigMap: lumen-bundle}
 policy: {external: {enabled: true}, flags: {approval-ttl: 5m}}
 egress: {flags: {max-response-bytes: 33554432, allowed-hosts: []}}
 github: {caConfigMap: github-ca, baseURL: "`+s.github.URL()+`"}
-console: {oidc: {issuer: "", secret: ""}}
+console: {oidc: {issuer: "", secret: ""}, auditKey: "`+strings.TrimSpace(read(s.path("lumen-pki/audit.pub")))+`"}
 gateway: {web: {tlsSecret: "", plaintext: true}}
 `)}
 	var migrated []string

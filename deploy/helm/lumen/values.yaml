@@ -166,7 +166,7 @@ github:
   drainSeconds: 90
   resources:
     requests: {cpu: 50m, memory: 64Mi}
-    limits: {cpu: "1", memory: 512Mi}
+    limits: {cpu: "1", memory: 1Gi}
   external: {enabled: false, type: LoadBalancer, annotations: {}, hosts: []}
   podLabels: {}
   podAnnotations: {}
@@ -258,7 +258,10 @@ console:
   web: {tlsSecret: "", plaintext: false, type: ClusterIP, annotations: {}}
   # The Secret with the key session.key: 32 or more random characters. Default: NAME-console-session.
   sessionSecret: ""
+  # The audit log's public key, the text of audit.pub. With it a call's page checks that its events are sealed.
+  auditKey: ""
   # Without an issuer, people come in by `lumen console open`. The Secret has the key client-secret.
+  # Its other keys are files in /etc/lumen/oidc, for the flag oidc-ca-file.
   oidc: {issuer: "", clientID: "", secret: ""}
   # A Secret with the key webhooks.yaml, and a key for each file that it names.
   webhooksSecret: ""

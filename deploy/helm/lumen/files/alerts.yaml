@@ -80,7 +80,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} refuses its new {{ $labels.file }} file, and is using the old one."
-          runbook_url: https://github.com/lumen/lumen/blob/main/docs/access.md#changing-files
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/runbook.md#a-file-is-refused
 
       - alert: LumenSealerLagging
         # A deployment that has no audit key seals nothing, on purpose.
@@ -91,7 +91,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: An audit event has gone unsealed for {{ $value | humanizeDuration }}, and could be changed unseen.
-          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#the-sealer-lags
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/runbook.md#the-sealer-lags
 
       - alert: LumenWebhookFailing
         expr: max by (namespace, webhook) (lumen_console_webhook_failures) > 0
@@ -99,7 +99,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The receiver of the webhook {{ $labels.webhook }} has taken no message for 10 minutes.
-          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#a-receiver-is-dead
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/runbook.md#a-webhook-is-dead
 
       - alert: LumenMemoryBudgetExhausted
         # A burst is refused and retried, which is the budget at work. This is for one that does not end.
@@ -108,7 +108,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $labels.instance }} answered BUSY {{ $value | printf "%.0f" }} times in five minutes, for want of memory.'
-          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#memory-and-quotas
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/runbook.md#many-requests-are-busy
 
       - alert: LumenManyRequestsBusy
         expr: sum by (namespace) (increase(lumen_rpc_requests_total{reason="BUSY"}[5m])) > 3000
@@ -116,7 +116,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $value | printf "%.0f" }} RPCs met a quota or a budget in five minutes.'
-          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#memory-and-quotas
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/runbook.md#many-requests-are-busy
 
       - alert: LumenConnectionBroken
         expr: max by (namespace) (lumen_apis_broken_connections) > 0
@@ -124,4 +124,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Connections whose tools cannot be called: {{ $value }}."
-          runbook_url: https://github.com/lumen/lumen/blob/main/docs/deployment.md#a-connection-is-broken
+          runbook_url: https://github.com/lumen/lumen/blob/main/docs/runbook.md#a-connection-is-broken

@@ -56,6 +56,9 @@
 {{- else if eq $s.service "console" }}
 - {{ printf "--url=%s" $s.url | quote }}
 - --session-key-file=/etc/lumen/session/session.key
+{{- with $s.auditKey }}
+- {{ printf "--audit-key=%s" (trim .) | quote }}
+{{- end }}
 {{- with $s.oidc.issuer }}
 - {{ printf "--oidc-issuer=%s" . | quote }}
 - {{ $s.oidc.clientID | required "set console.oidc.clientID" | printf "--oidc-client-id=%s" | quote }}

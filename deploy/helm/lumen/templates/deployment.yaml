@@ -2,7 +2,7 @@
   "database-url" "catalog" "policy" "github-host" "base-url" "ca-file" "credential-file" "allowlist-file"
   "egress" "github" "apis" "gateway-url" "audit-key-file" "connections-file" "mcp-listen" "mcp-cert" "mcp-key"
   "mcp-plaintext" "url" "web-listen" "web-cert" "web-key" "session-key-file" "oidc-issuer" "oidc-client-id"
-  "oidc-client-secret-file" "webhooks-file" }}
+  "oidc-client-secret-file" "webhooks-file" "audit-key" }}
 {{- range $s := include "lumen.services" . | fromJsonArray }}
 {{- $labels := include "lumen.labels" (list $ $s.service) }}
 ---
