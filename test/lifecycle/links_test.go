@@ -19,23 +19,21 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 		signing  = []string{"github.com/golang-jwt/"}
 		oauth    = []string{"golang.org/x/oauth2"}
 		signIn   = []string{"github.com/coreos/go-oidc"}
-		tests    = []string{"testing"}
 		never    = []string{
-			"os/exec", "plugin", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
+			"testing", "os/exec", "plugin", "github.com/modelcontextprotocol/", "github.com/fergusstrange/",
 			lumen + "cmd/lumen/internal/cli", lumen + "internal/dev/", lumen + "internal/platform/pki",
 		}
 		metrics = []string{"github.com/prometheus/", "go.opentelemetry.io/"}
 	)
 	for program, forbidden := range map[string][][]string{
-		"cmd/lumen-catalog": {tests, outbound, signing, oauth, signIn, {lumen + "migrations/policy"}},
-		"cmd/lumen-policy":  {tests, outbound, signing, oauth, signIn, parsers, openAPI, {lumen + "migrations/catalog"}},
-		"cmd/lumen-egress":  {tests, drivers, signing, oauth, signIn, parsers},
-		"cmd/lumen-github":  {tests, drivers, signIn, parsers, openAPI},
-		"cmd/lumen-apis":    {tests, drivers, signing, signIn, parsers},
-		// Its stemmer's library imports package testing.
+		"cmd/lumen-catalog": {outbound, signing, oauth, signIn, {lumen + "migrations/policy"}},
+		"cmd/lumen-policy":  {outbound, signing, oauth, signIn, parsers, openAPI, {lumen + "migrations/catalog"}},
+		"cmd/lumen-egress":  {drivers, signing, oauth, signIn, parsers},
+		"cmd/lumen-github":  {drivers, signIn, parsers, openAPI},
+		"cmd/lumen-apis":    {drivers, signing, signIn, parsers},
 		"cmd/lumen-gateway": {drivers, outbound, signing, oauth, signIn, parsers, openAPI},
-		"cmd/lumen-console": {tests, drivers, outbound, signing, parsers, openAPI},
-		"pkg/worker":        {tests, drivers, signing, oauth, signIn, parsers, openAPI, metrics},
+		"cmd/lumen-console": {drivers, outbound, signing, parsers, openAPI},
+		"pkg/worker":        {drivers, signing, oauth, signIn, parsers, openAPI, metrics},
 	} {
 		own, forbidden := strings.TrimPrefix(program, "cmd/lumen-"), append(slices.Concat(forbidden...), never...)
 		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "./"+program)
