@@ -11,8 +11,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lumen/lumen/internal/platform/serve"
+	"github.com/lumen/lumen/services/apis"
 	"github.com/lumen/lumen/services/catalog"
+	"github.com/lumen/lumen/services/console"
 	"github.com/lumen/lumen/services/egress"
+	"github.com/lumen/lumen/services/gateway"
 	"github.com/lumen/lumen/services/github"
 	"github.com/lumen/lumen/services/policy"
 )
@@ -25,9 +28,14 @@ func TestTheSettingsTablesAreTheServicesFlags(t *testing.T) {
 	common := flagsOf(new(serve.Config).Bind)
 	tables := map[string]string{"every service": settingsTable(common, new(pflag.FlagSet))}
 	for service, bind := range map[string]func(*pflag.FlagSet){
-		"catalog": new(catalog.Config).Bind, "policy": new(policy.Config).Bind, "egress": new(egress.Config).Bind, "github": new(github.Config).Bind,
+		"catalog": new(catalog.Config).Bind, "policy": new(policy.Config).Bind, "egress": new(egress.Config).Bind,
+		"github": new(github.Config).Bind, "apis": new(apis.Config).Bind, "gateway": new(gateway.Config).Bind,
+		"console": new(console.Config).Bind,
 	} {
 		tables[service] = settingsTable(flagsOf(bind), common)
+	}
+	if programs := glob(t, root+"/cmd/lumen-*"); len(programs) != len(tables)-1 {
+		t.Errorf("there are %d tables of services, for %v", len(tables)-1, programs)
 	}
 	for name, want := range tables {
 		opening := "<!-- settings of " + name + " -->\n"
@@ -78,5 +86,5 @@ func defaultOf(f *pflag.Flag) string {
 	case f.Value.Type() == "duration":
 		return "`" + zeroUnits.ReplaceAllString(f.DefValue, "$1") + "`"
 	}
-	return "`" + f.DefValue + "`"
+	return "`" + strings.Trim(f.DefValue, "[]") + "`"
 }
