@@ -22,7 +22,7 @@ CREATE FUNCTION pg_temp.workspace(attempt integer) RETURNS text IMMUTABLE
 
 INSERT INTO attempts SELECT r.* FROM (SELECT a FROM attempts a LIMIT 1) sample, generate_series(0, 19999) n,
     jsonb_populate_record(a, jsonb_build_object('id', pg_temp.id('at_', n), 'workspace', pg_temp.workspace(n),
-        'state', 'ENDED', 'capability_hash', sha256(n::text::bytea))) r;
+        'state', 'ENDED', 'on_behalf_of', 'user-' || n % 2000, 'capability_hash', sha256(n::text::bytea))) r;
 
 -- A hundred attempts run at a time, of fifty calls each, over 200 tools on 20 hosts. One call in fifty fails.
 INSERT INTO operations SELECT r.* FROM (SELECT o FROM operations o LIMIT 1) sample, generate_series(0, 999999) n,
