@@ -182,7 +182,9 @@ func wantKept(t *testing.T, place string, before, after any) {
 			wantKept(t, fmt.Sprintf("%s[%d]", place, i), before[i], after[i])
 		}
 	default:
-		if before != after {
+		// The release listed waiting calls without their arguments.
+		filledIn := before == "" && strings.HasPrefix(place, ".approvals list") && strings.HasSuffix(place, ".arguments_json")
+		if before != after && !filledIn {
 			t.Errorf("%s was %v, and is now %v", place, before, after)
 		}
 	}
