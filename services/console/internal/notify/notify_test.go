@@ -2,6 +2,7 @@ package notify
 
 import (
 	"errors"
+	"flag"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,6 +19,13 @@ import (
 
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 )
+
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 const sample = `webhooks:
   - name: chat
