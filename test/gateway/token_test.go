@@ -62,8 +62,11 @@ func TestATokenLivesAndDiesWithItsAttempt(t *testing.T) {
 	})
 	t.Run("cancelled", func(t *testing.T) {
 		s := f.open(t)
+		waiting := start(t, s, call("1", asked, own(t)))
+		f.operation(t, s)
 		use(t, s)
 		f.Reviewer("alpha").MustCLI(t, "attempt", "cancel", s.AttemptID)
+		waiting().want(t, "stopped", "ATTEMPT_CANCELLED")
 		wantDead(t, s)
 	})
 	t.Run("expired", func(t *testing.T) {

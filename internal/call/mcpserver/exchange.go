@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/lumen/lumen/internal/call/caller"
 	"github.com/lumen/lumen/internal/platform/fault"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
@@ -21,6 +23,8 @@ const (
 	requestBytes = 32 << 10
 	// copies is how many times over a message or an answer is in memory on its way through.
 	copies = 4
+	// roomPatience is within the time that clients give a server to start.
+	roomPatience = 20 * time.Second
 )
 
 // transport writes to one client.
@@ -96,6 +100,12 @@ type exchange struct {
 	cancel context.CancelFunc
 	// checked says that the session was found live during this request.
 	checked bool
+}
+
+// awaitRoom is hold for an answer that has not been made yet. It waits, since a client whose listing is refused goes
+// on without its tools, and many clients start at once.
+func (x *exchange) awaitRoom(n int) error {
+	return caller.Retry(x.ctx, roomPatience, func() error { return x.hold(n) })
 }
 
 func (x *exchange) stateless() bool { return x.revision >= statelessSince }

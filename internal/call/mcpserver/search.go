@@ -95,7 +95,7 @@ func (ts *Tools) search(x *exchange) (t *Tool, arguments jsontext.Value, local *
 	case t == nil:
 		err = invalidArguments("there is no tool named %.200q; give a name that %s returned", given.Name, findTools)
 	case name == describeTool:
-		if err = x.hold(t.size()); err == nil {
+		if err = x.awaitRoom(t.size()); err == nil {
 			local = structured(encode(t.definition(x.session.Options())))
 		}
 	}

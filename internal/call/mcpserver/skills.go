@@ -149,7 +149,7 @@ func (o Offer) readResource(x *exchange) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := x.hold(int(f.GetSize())); err != nil {
+	if err := x.awaitRoom(int(f.GetSize())); err != nil {
 		return nil, err
 	}
 	contents := object{"uri": encode(x.Params.URI), "mimeType": encode(f.mimeType())}
@@ -213,7 +213,7 @@ func (o Offer) getSkill(x *exchange) (result, error) {
 		return nil, refusal(invalidParams, "that file is no skill; give the URI of a skill's %s", skillFileName)
 	}
 	_, bytes := f.describedBytes()
-	if err := x.hold(bytes); err != nil {
+	if err := x.awaitRoom(bytes); err != nil {
 		return nil, err
 	}
 	entries, err := o.Skills.describe(x.ctx, []*skillFile{f})

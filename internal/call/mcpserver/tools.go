@@ -158,7 +158,7 @@ func page[T any](x *exchange, sorted []T, measure func(T) (key string, bytes int
 		}
 		total += bytes
 	}
-	if err := x.hold(total); err != nil {
+	if err := x.awaitRoom(total); err != nil {
 		return nil, "", err
 	}
 	return entries, next, nil

@@ -3,8 +3,12 @@ package mcpserver
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/lumen/lumen/pkg/worker"
 )
@@ -74,6 +78,20 @@ func TestPagesHoldEveryToolOnce(t *testing.T) {
 		if len(seen) != len(tools)+1 || pages < 2 {
 			t.Errorf("%d tools in %d pages", len(seen), pages)
 		}
+	}
+}
+
+func TestAListingWaitsAWhileForRoom(t *testing.T) {
+	for busy, want := range map[time.Duration]int{3 * time.Second: http.StatusOK, time.Minute: http.StatusTooManyRequests} {
+		synctest.Test(t, func(t *testing.T) {
+			f, w := newFake(t, Options{}, manyTools(3, strings.Repeat("x", 1<<20))...), httptest.NewRecorder()
+			other := f.memory.Open("fake")
+			other.Record(24 << 20)
+			defer time.AfterFunc(busy, other.Close).Stop()
+			if f.serve(newServer(t), w, strings.NewReader(request("tools/list", ""))); w.Code != want {
+				t.Errorf("with no room for %s: got %d", busy, w.Code)
+			}
+		})
 	}
 }
 

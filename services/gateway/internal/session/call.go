@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"hash/maphash"
 	"time"
 
 	"github.com/lumen/lumen/internal/call/caller"
@@ -23,10 +24,13 @@ const (
 	quickCall = 100 * time.Millisecond
 )
 
+var hashSeed = maphash.MakeSeed()
+
 // call is one request's hold on an operation in the ledger.
 type call struct {
 	*session
 	adapter tool.Adapter
+	hash    callHash
 	request string
 	began   time.Time
 	// message starts with a new key, with which the ledger joins an uncollected operation or makes one. From then on
@@ -39,6 +43,7 @@ type call struct {
 func (s *session) Join(_ context.Context, t *mcpserver.Tool, arguments tool.Arguments, request string) (mcpserver.Call, error) {
 	return &call{
 		session: s, request: request, began: time.Now(),
+		hash:    callHash(maphash.Comparable(hashSeed, [...]string{s.attemptID, t.ID, string(arguments)})),
 		adapter: caller.Traits(t.ID, tool.Kind(t.Kind), tool.Terms{Connection: t.Connection}).Adapter,
 		message: &corev1.ToolCall{
 			Workspace: s.workspace, Capability: s.token, ToolId: t.ID, ArgumentsJson: string(arguments), IdempotencyKey: rand.Text(),
@@ -49,6 +54,7 @@ func (s *session) Join(_ context.Context, t *mcpserver.Tool, arguments tool.Argu
 func (c *call) Try(ctx context.Context) (mcpserver.Result, error) {
 	ctx, span := c.registry.tracer.Start(ctx, "tools/call")
 	defer span.End()
+	c.registry.answers.awaitReport(ctx, c.hash)
 	var op *corev1.Operation
 	err := caller.Retry(ctx, callPatience, func() (err error) {
 		op, err = c.registry.services.CallTool(ctx, c.adapter, c.message)
@@ -113,7 +119,9 @@ func (c *call) Release() { c.report(false) }
 
 func (c *call) report(written bool) {
 	if c.handed != "" {
-		c.registry.answers.add(&policyv1.HandedAnswer{Workspace: c.workspace, Token: c.token, OperationId: c.handed, Written: written})
+		c.registry.answers.add(c.hash, &policyv1.HandedAnswer{
+			Workspace: c.workspace, Token: c.token, OperationId: c.handed, Written: written,
+		})
 	}
 	c.handed = ""
 }
