@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,9 +47,13 @@ func BenchmarkOpenSessions(b *testing.B) {
 	for b.Loop() {
 		var waiting errgroup.Group
 		var pending []*corev1.Operation
-		for _, s := range sandboxes {
-			waiting.Go(func() error { return s.call(b.Context(), "extension-0__main__tool_0_0", `{"text":"wait"}`, "APPROVAL_DENIED") })
-			pending = append(pending, next())
+		for wave := range slices.Chunk(sandboxes, 100) {
+			for _, s := range wave {
+				waiting.Go(func() error { return s.call(b.Context(), "extension-0__main__tool_0_0", `{"text":"wait"}`, "APPROVAL_DENIED") })
+			}
+			for range wave {
+				pending = append(pending, next())
+			}
 		}
 		for _, op := range pending {
 			w.Deny(b, op)
