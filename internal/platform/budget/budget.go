@@ -6,6 +6,7 @@ package budget
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,9 +19,10 @@ const (
 	// that a renewal or a cancellation passes large calls of its own workspace.
 	smallBytes = 64 << 10
 
-	// Each refused byte moves its owner's next time to retry on, at retryRate
+	// Each refusal moves its owner's next time to retry on, at retryRate
 	// bytes a second, so that a crowd which was turned away comes back in turn.
 	retryRate     = 64 << 20
+	shortestTurn  = 2 * time.Millisecond
 	shortestRetry = 100 * time.Millisecond
 	longestRetry  = 5 * time.Second
 )
@@ -40,13 +42,13 @@ type Budget struct {
 
 // share is what one owner's open accounts hold.
 type share struct {
-	name      string
-	held      int64
-	accounts  int
-	nextRetry time.Time
-	// queue holds the calls of Await, oldest first, and overdrawn the one account that may pass the share.
+	name                      string
+	held                      int64
+	accounts                  int
+	nextRetry, nextSmallRetry time.Time
+	// queue holds the calls of Await, oldest first, and overdrawn the accounts that may pass the share.
 	queue     []*waiter
-	overdrawn *Account
+	overdrawn []*Account
 }
 
 // New returns a Budget of limit bytes.
@@ -180,9 +182,7 @@ func (a *Account) join(owner string) {
 func (a *Account) leave() {
 	a.resize(0)
 	a.stopWaiting(nil)
-	if a.owner.overdrawn == a {
-		a.owner.overdrawn = nil
-	}
+	a.owner.overdrawn = slices.DeleteFunc(a.owner.overdrawn, func(other *Account) bool { return other == a })
 	if a.owner.accounts--; a.owner.accounts == 0 {
 		delete(a.budget.owners, a.owner.name)
 	}
@@ -197,7 +197,7 @@ func (a *Account) resize(size int64) {
 	more := a.budget.weight(size) - a.budget.weight(a.size)
 	a.budget.used += more
 	a.owner.held += more
-	if a.owner.overdrawn == a {
+	if slices.Contains(a.owner.overdrawn, a) {
 		a.budget.overdraft += more
 	}
 	a.size = size
@@ -225,13 +225,13 @@ func (a *Account) grow(size int64) error {
 }
 
 func (s *share) retryAfter(size int64) time.Duration {
+	next, now := &s.nextRetry, time.Now()
 	if size <= smallBytes {
-		return shortestRetry
+		next = &s.nextSmallRetry
 	}
-	now := time.Now()
-	turn := time.Duration(float64(size) / retryRate * float64(time.Second))
-	wait := min(max(s.nextRetry.Sub(now), 0)+turn, longestRetry)
-	s.nextRetry = now.Add(wait)
+	turn := max(time.Duration(float64(size)/retryRate*float64(time.Second)), shortestTurn)
+	wait := min(max(next.Sub(now), 0)+turn, longestRetry)
+	*next = now.Add(wait)
 	return max(wait, shortestRetry)
 }
 

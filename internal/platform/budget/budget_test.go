@@ -107,6 +107,16 @@ func TestACrowdIsToldToComeBackInTurn(t *testing.T) {
 		if last != 5*time.Second {
 			t.Errorf("the longest wait is %s", last)
 		}
+
+		b.Open("crowd").Record(limit)
+		for i := range 1000 {
+			if last = retryAfter(t, b.Open("crowd").Charge(1)); i == 0 && last != 100*time.Millisecond {
+				t.Errorf("the first small piece is told to wait %s", last)
+			}
+		}
+		if last != 2*time.Second {
+			t.Errorf("the thousandth is told to wait %s", last)
+		}
 	})
 }
 
@@ -159,17 +169,17 @@ func TestEachCallerHasARateOfItsOwn(t *testing.T) {
 	})
 }
 
-func TestAccountsThatAllWantMoreFinishWithinTheShareAndOneOverdraft(t *testing.T) {
+func TestAccountsThatAllWantMoreFinishWithinTheShareAndItsOverdraft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const answer = 8 * mib
 		b := budget.New(limit)
 		var running sync.WaitGroup
-		for range 100 {
+		for range 120 {
 			running.Go(func() {
 				a := b.Open("crowd")
 				defer a.Close()
 				for range answer / mib {
-					if err := a.Await(t.Context(), mib); err != nil || b.Usage().Used > limit/2+2*answer {
+					if err := a.Await(t.Context(), mib); err != nil || b.Usage().Used > limit/2+limit/4+2*answer {
 						t.Errorf("%d MiB are used; error %v", b.Usage().Used/mib, err)
 					}
 					time.Sleep(time.Millisecond)
@@ -192,12 +202,14 @@ func TestAWaitThatIsGivenUpTakesNothingAndHoldsNobodyBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := budget.New(limit)
 		fill(b, "full", mib)
-		if err := b.Open("full").Await(t.Context(), mib); err != nil {
-			t.Fatal(err)
+		for range 8 {
+			if err := b.Open("full").Await(t.Context(), mib); err != nil {
+				t.Fatal(err)
+			}
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if err := b.Open("full").Await(ctx, mib); err == nil || b.Usage().Used != 97*mib {
+		if err := b.Open("full").Await(ctx, mib); err == nil || b.Usage().Used != 104*mib {
 			t.Errorf("%d MiB are used; error %v", b.Usage().Used/mib, err)
 		}
 		if err := b.Open("full").Charge(1); err != nil {
