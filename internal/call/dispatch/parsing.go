@@ -24,8 +24,8 @@ type parsing struct {
 }
 
 func newParsing() *parsing {
-	cores := runtime.GOMAXPROCS(0)
-	return &parsing{budget.Turns{Each: cores}, budget.Turns{Each: cores / 2}, semaphore.NewWeighted(parsingBytes)}
+	half := runtime.GOMAXPROCS(0) / 2
+	return &parsing{budget.Turns{Each: half}, budget.Turns{Each: half}, semaphore.NewWeighted(parsingBytes)}
 }
 
 // inTurn runs parse on arguments of so many bytes, or is BUSY.
