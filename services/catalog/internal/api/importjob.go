@@ -2,17 +2,22 @@ package api
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/budget"
 	"github.com/lumen/lumen/internal/review/pluginproto"
 	"github.com/lumen/lumen/pkg/agentplugin"
 	catalogv1 "github.com/lumen/lumen/pkg/gen/lumen/catalog/v1"
 	"github.com/lumen/lumen/services/catalog/internal/store"
 )
+
+// memoryPatience is how long a finished upload waits for the memory to parse it.
+const memoryPatience = 5 * time.Second
 
 // uploads counts the imports in progress.
 type uploads struct {
@@ -79,10 +84,16 @@ func sourceOf(source *catalogv1.Source) agentplugin.Source {
 	return agentplugin.Source{Name: source.GetName(), Revision: source.GetRevision()}
 }
 
-// awaitTurn takes the memory that parsing the upload will need, or refuses it as BUSY, and waits for a turn.
+// awaitTurn waits for the memory that parsing the upload will need, and then for a turn. The upload is on disk and
+// holds no memory meanwhile, whereas after BUSY it would be sent again.
 func (j *importJob) awaitTurn(ctx context.Context, memory int64) error {
-	if err := budget.Of(ctx).Charge(memory); err != nil {
-		return err
+	account := budget.Of(ctx)
+	account.Refund(math.MaxInt64)
+	pause, giveUp := backoff.Backoff{First: 50 * time.Millisecond, Max: time.Second}, time.Now().Add(memoryPatience)
+	for busy := account.Charge(memory); busy != nil; busy = account.Charge(memory) {
+		if time.Now().After(giveUp) || !pause.Wait(ctx) {
+			return busy
+		}
 	}
 	err := j.h.working.Acquire(ctx, 1)
 	j.working = err == nil
