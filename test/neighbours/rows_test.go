@@ -145,7 +145,7 @@ func sessions(s *scene) deed {
 	}
 	url := s.Process(harness.Gateway, 0).WebURL
 	return func(ctx context.Context, caller int, key string) error {
-		message := `{"jsonrpc":"2.0","id":"` + key + `","method":"tools/call","params":{"name":"work","arguments":{"key":"` + key + `"}}}`
+		message := `{"jsonrpc":"2.0","id":"` + key + `","method":"tools/call","params":{"name":"heavy__main__work","arguments":{"key":"` + key + `"}}}`
 		request := must(http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(message)))
 		request.Header = http.Header{
 			"Authorization": {"Bearer " + tokens[caller]}, "Mcp-Protocol-Version": {"2025-06-18"},
