@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,8 @@ const (
 const (
 	glimpseValues     = 8
 	glimpseCharacters = 100
+	// A value of more bytes than this comes after the others, which it would push off a line.
+	glimpseShortBytes = 40
 )
 
 // Argument is one line of laid-out arguments.
@@ -124,6 +127,8 @@ func Glimpse(call *policyv1.WaitingCall) (values []Fact, whole bool) {
 	if err != nil && len(values) == 0 {
 		values = []Fact{{Value: Cut(call.GetArgumentsStart(), glimpseCharacters)}}
 	}
+	length := func(f Fact) int { return max(len(f.Value), glimpseShortBytes) }
+	slices.SortStableFunc(values, func(a, b Fact) int { return length(a) - length(b) })
 	return values, whole && err == nil
 }
 

@@ -18,7 +18,8 @@ const (
 )
 
 var (
-	descriptionChange = regexp.MustCompile(`^the description changed from ` + excerpt + ` to ` + excerpt + `$`)
+	descriptionChange = regexp.MustCompile(`^the description changed from ` + excerpt + ` to ` + excerpt + `(?:$|; )`)
+	schemaChanges     = regexp.MustCompile(`^the input schema (?:changed|accepts the same[^:]*): (.*)$`)
 	schemaChange      = regexp.MustCompile(`^` + place + ` was (?:added as (.*)|(removed)|(.*?) and is (.*))$`)
 )
 
@@ -28,15 +29,20 @@ func Differences(d *policyv1.Drift) []Difference {
 	if d.GetKind() == policyv1.DriftKind_DRIFT_KIND_MISSING {
 		return []Difference{{"tool", "listed by its server", "no longer listed"}}
 	}
-	if m := descriptionChange.FindStringSubmatch(d.GetDetail()); m != nil {
-		return []Difference{{"description", m[1] + unquote(m[2]) + m[3], m[4] + unquote(m[5]) + m[6]}}
+	var differences []Difference
+	report := d.GetDetail()
+	if m := descriptionChange.FindStringSubmatch(report); m != nil {
+		differences = []Difference{{"description", m[1] + unquote(m[2]) + m[3], m[4] + unquote(m[5]) + m[6]}}
+		report = report[len(m[0]):]
 	}
-	changes, ok := strings.CutPrefix(d.GetDetail(), "the input schema changed: ")
-	if !ok {
+	if report == "" {
+		return differences
+	}
+	changes := schemaChanges.FindStringSubmatch(report)
+	if changes == nil {
 		return nil
 	}
-	var differences []Difference
-	for change := range strings.SplitSeq(changes, "; ") {
+	for change := range strings.SplitSeq(changes[1], "; ") {
 		m := schemaChange.FindStringSubmatch(change)
 		switch {
 		case m == nil || strings.Count(change, " and is ") > 1:

@@ -1,3 +1,6 @@
+-- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
+SELECT lock_workspaces(NULL);
+
 -- The calls that wait for a person, narrow enough to count and group at each
 -- look. Triggers keep it, so it is right whichever release's replica writes.
 CREATE TABLE inbox (

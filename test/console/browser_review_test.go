@@ -40,6 +40,8 @@ func (w browsing) testReviewing(t *testing.T) {
 	t.Run("several tools are enabled at once, each on its own terms", func(t *testing.T) {
 		b.click(t, "[data-tick-all]")
 		b.click(t, "[name=read_only][value='wiki/main/echo']")
+		// This sends nothing, and so loses no tick.
+		b.click(t, "[value=enable]")
 		b.click(t, "[name=side_effects]")
 		b.press(t, "Enable ticked").want(t, http.StatusOK, "Enabled 2 tools")
 		wantEnabled(t, "wiki/main/echo", "wiki/main/send")

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
@@ -143,6 +144,25 @@ func (w *world) testDecisions(t *testing.T) {
 		if inbox := v.get(t, "/").want(t, http.StatusOK, "600.0 kB in all"); len(inbox.Body) > 100_000 {
 			t.Errorf("the inbox is %d bytes", len(inbox.Body))
 		}
+
+		// Many such pages at once are served or told to wait, and someone else's is served.
+		other := w.visitorAs(t, w.Reviewer("beta"))
+		var loads sync.WaitGroup
+		for range 40 {
+			loads.Go(func() {
+				if got := v.get(t, page.URL); got.Status != http.StatusOK && got.header.Get("Retry-After") == "" {
+					t.Errorf("a page gave %d: %.3000s", got.Status, got.Body)
+				}
+			})
+		}
+		other.get(t, "/").want(t, http.StatusOK)
+		loads.Wait()
+	})
+
+	t.Run("a standing approval names the call whose arguments it pins, so that an erasure finds it", func(t *testing.T) {
+		op := ask(t, attempt, echo, `{"address":"1 High Street"}`)
+		v.post(t, "/calls/"+op.GetId()+"/allow", "pin", "0", "calls", "1", "lasts", "1h").want(t, http.StatusOK, op.GetId())
+		wantText(t, w.sql(t, "SELECT arguments_schema FROM standing_approvals WHERE made_from = $1", op.GetId()), "High Street")
 	})
 
 	t.Run("tools are enabled all together or not at all", func(t *testing.T) {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"github.com/go-json-experiment/json"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/printable"
@@ -120,15 +121,17 @@ func sendFates(r *request) error {
 	for _, call := range waiting.GetCalls() {
 		seen[call.GetOperation().GetId()] = true
 	}
-	fates := map[string]string{}
+	fates, size := map[string]string{}, 0
 	for _, id := range ids {
-		if seen[id] {
+		// The script asks again for those that are left out.
+		if seen[id] || size >= maxSheetBytes {
 			continue
 		}
 		story, err := r.story(id)
 		if err != nil {
 			return err
 		}
+		size += proto.Size(story)
 		if seen[id] = true; story.GetOperation().GetState() != awaiting {
 			fates[id] = printable.Line(review.Fate(story))
 		}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"errors"
@@ -48,7 +47,7 @@ func (r *request) render(name string, data view) error {
 	if r.Notice.Text == "" && r.http.Header.Get("Sec-Fetch-Dest") != "empty" {
 		r.Notice, _ = r.noticeCookie().Take(r.w, r.http)
 	}
-	var page bytes.Buffer
+	var page strings.Builder
 	if err := pages()[name].Execute(&page, data); err != nil {
 		return err
 	}
