@@ -32,7 +32,8 @@ func (d *demo) runAgents() {
 	exports := d.agent(support, "mei@acme.example", "Follow up on the export time-outs")
 	refunds := d.agent(payments, "omar@acme.example", "Refund October's double charges")
 
-	for i, query := range []string{"export timeout", "password reset", "invoice missing", "sso login", "duplicate charge", "rate limit"} {
+	queries := []string{"export timeout", "password reset", "invoice missing", "sso login", "duplicate charge", "rate limit"}
+	for i, query := range queries {
 		triage.send(searchTickets, `{"query":%q,"status":"open"}`, query)
 		exports.send(searchWiki, `{"query":%q}`, query)
 		refunds.send(getInvoice, `{"path":{"id":"in_%d"}}`, 8810+i)
@@ -57,7 +58,8 @@ func (d *demo) runAgents() {
 	triage.wait(reply, `{"ticket":4102,"body":"Hello Priya,\n\nThanks for your patience. The export now runs in the background, `+
 		`and you will get a link when it is ready.\n\nAcme support","close":false}`)
 	triage.wait(closeTicket, `{"ticket":4088,"resolution":"fixed","note":"Fixed in 2.3"}`)
-	exports.wait(comment, `{"repository":%q,"issue":%d,"body":"The fix is in 2.3. I have told the six customers who were affected."}`, repository, issue)
+	exports.wait(comment, `{"repository":%q,"issue":%d,"body":%q}`, repository, issue,
+		"The fix is in 2.3. I have told the six customers who were affected.")
 	triage.wait(closeTicket, lostClose)
 	refunds.wait(createRefund, refund, 8815, 4900)
 	triage.wait(closeTicket, `{"ticket":4093,"resolution":"fixed","note":"Fixed in 2.3"}`)
@@ -79,7 +81,8 @@ func (d *demo) worker(workspace string) *worker.Client {
 	d.check(cmp.Or(err, yaml.Unmarshal(text, &config)))
 	c := config.Contexts["dev-worker"]
 	client, err := worker.New(worker.Config{
-		Cert: c.Cert, Key: c.Key, Bundle: c.Bundle, Workspace: workspace, Policy: c.Policy, Egress: c.Egress, GitHub: c.GitHub, APIs: c.APIs,
+		Cert: c.Cert, Key: c.Key, Bundle: c.Bundle, Workspace: workspace, Policy: c.Policy, Egress: c.Egress,
+		GitHub: c.GitHub, APIs: c.APIs,
 	})
 	d.check(err)
 	return client
@@ -125,7 +128,7 @@ func (a agent) approved(tool, format string, args ...any) {
 
 func (a agent) wait(tool, format string, args ...any) {
 	if op := a.send(tool, format, args...); op != nil {
-		// How it ends is for the console to show.
-		go a.attempt.Call(a.ctx, worker.Call{Tool: tool, Arguments: fmt.Sprintf(format, args...), Key: op.GetIdempotencyKey()}) //nolint:errcheck
+		again := worker.Call{Tool: tool, Arguments: fmt.Sprintf(format, args...), Key: op.GetIdempotencyKey()}
+		go a.attempt.Call(a.ctx, again) //nolint:errcheck // How it ends is for the console to show.
 	}
 }

@@ -36,7 +36,8 @@ func (d *demo) importPlugin(folder string) string {
 	root, err := fs.Sub(files, "files/"+folder)
 	d.check(cmp.Or(err, w.AddFS(root), w.Close()))
 	archiveDigest := digest.Bytes(archive.Bytes()).String()
-	report := fmt.Appendf(nil, `{"schema_version":1,"reviewed":true,"archive_digest":%q,"tools":%s}`, archiveDigest, file(folder+".tools.json"))
+	report := fmt.Appendf(nil, `{"schema_version":1,"reviewed":true,"archive_digest":%q,"tools":%s}`, archiveDigest,
+		file(folder+".tools.json"))
 	name, revision, _ := strings.Cut(folder, "-")
 	return d.cli("operator", "import-agent-plugin", "--source-name", name, "--source-revision", revision,
 		"--archive", d.write("plugin.zip", archive.Bytes()), "--archive-sha256", archiveDigest,
@@ -49,9 +50,11 @@ func (d *demo) installExtensions() {
 	// The wiki's server has changed both of its tools since they were reviewed.
 	d.offer(wikiHost, d.tools("wiki-drifted"))
 	api := file("billing.openapi.yaml")
-	billing := d.cli("operator", "import-openapi", "--source-name", "billing", "--source-revision", "2024-11", "--profile", "extended",
-		"--document", d.write("billing.yaml", api), "--document-sha256", digest.Bytes(api).String()).Receipt.Version
-	fleet := strings.NewReplacer("HELPDESK", d.importPlugin("helpdesk-v1.4.0"), "WIKI", d.importPlugin("wiki-v2.0.1"), "BILLING", billing)
+	billing := d.cli("operator", "import-openapi", "--source-name", "billing", "--source-revision", "2024-11",
+		"--profile", "extended", "--document", d.write("billing.yaml", api),
+		"--document-sha256", digest.Bytes(api).String()).Receipt.Version
+	fleet := strings.NewReplacer("HELPDESK", d.importPlugin("helpdesk-v1.4.0"), "WIKI", d.importPlugin("wiki-v2.0.1"),
+		"BILLING", billing)
 	d.cli("reviewer", "plan", d.write("fleet.yaml", []byte(fleet.Replace(string(file("fleet.yaml"))))))
 	d.cli("reviewer", "apply", "fleet.plan.json")
 	d.importPlugin("helpdesk-v1.5.0")

@@ -95,7 +95,8 @@ func (d *demo) startLumen() (*child.Process, error) {
 		"--connections-file", d.write("connections.yaml", file("connections.yaml")),
 		"--github-base-url", d.github.URL(), "--github-ca-file", d.write("github-ca.pem", d.github.CA()),
 		"--github-credential-file", d.write("github-credential.yaml", d.github.AppCredential()),
-		"--github-allowlist-file", d.write("github-allowlist.yaml", []byte("repositories: [{name: "+repository+", workspaces: [support]}]")),
+		"--github-allowlist-file",
+		d.write("github-allowlist.yaml", []byte("repositories: [{name: "+repository+", workspaces: [support]}]")),
 		// These leave the calls, and the lost comment, for a person to deal with.
 		"--service-flag", "policy:--pending-ttl=4h", "--service-flag", "github:--reconcile-interval=0",
 	}

@@ -60,6 +60,9 @@ CREATE INDEX ON outcome_counts (hour);
 CREATE TABLE outcome_cursor (audit_id bigint NOT NULL);
 INSERT INTO outcome_cursor VALUES (0);
 
+-- The planner learns nothing from a partial index, and would read all of a busy host's events for one page of them.
+CREATE STATISTICS audit_hosts ON (detail ->> 'host') FROM audit;
+
 CREATE TABLE sign_in_links (
     token_hash bytea PRIMARY KEY,
     identity   text NOT NULL,

@@ -35,7 +35,8 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 	serve.BindPeer(fs, "apis", &c.apis)
 	c.web.Name = "web"
 	fs.StringVar(&c.web.Listen, "web-listen", ":7480", "`host:port` for browsers")
-	fs.StringVar(&c.web.Cert, "web-cert", "", "PEM `file` with the certificate for browsers (default: plain HTTP, behind a proxy that ends TLS)")
+	fs.StringVar(&c.web.Cert, "web-cert", "",
+		"PEM `file` with the certificate for browsers (default: plain HTTP, behind a proxy that ends TLS)")
 	fs.StringVar(&c.web.Key, "web-key", "", "PEM `file` with its key")
 	fs.StringVar(&c.url, "url", "", "the `origin` at which browsers reach the console, such as https://lumen.example.com")
 	fs.StringVar(&c.sessionKeyFile, "session-key-file", "", "`file` with at least 32 random characters, the same at every replica")
@@ -48,14 +49,16 @@ func (c *Config) Bind(fs *pflag.FlagSet) {
 // origin checks --url, and returns it without a final slash.
 func (c Config) origin() (*url.URL, error) {
 	if c.url == "" {
-		return nil, errors.New("--url is not set; give the address at which browsers reach the console, such as https://lumen.example.com")
+		return nil, errors.New("--url is not set; give the address at which browsers reach the console, " +
+			"such as https://lumen.example.com")
 	}
 	u, err := provider.ParseURL(strings.TrimSuffix(c.url, "/"))
 	if err != nil {
 		return nil, fmt.Errorf("--url: %w", err)
 	}
 	if u.Path != "" {
-		return nil, fmt.Errorf("--url has the path %q; give the console a host name of its own, since cookies are shared by a whole host", u.Path)
+		return nil, fmt.Errorf("--url has the path %q; give the console a host name of its own, "+
+			"since cookies are shared by a whole host", u.Path)
 	}
 	// Browsers write an origin so.
 	u.Host = strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"https": ":443", "http": ":80"}[u.Scheme])

@@ -79,7 +79,8 @@ func Run(ctx context.Context, c Config) error {
 func (c Config) site(origin *url.URL) (site web.Config, err error) {
 	site.Origin, site.Contact = origin.String(), c.contact
 	if c.sessionKeyFile == "" {
-		return site, errors.New("--session-key-file is not set; make one with `openssl rand -base64 32`, and give every replica the same")
+		return site, errors.New("--session-key-file is not set; make one with `openssl rand -base64 32`, " +
+			"and give every replica the same")
 	}
 	key, err := reload.Text(c.sessionKeyFile)
 	if err == nil {

@@ -126,7 +126,8 @@ func (w browsing) testDeciding(t *testing.T) {
 		b.fill(t, "[name=reason]", "not this one")
 		b.keys(t, enter)
 		b.press(t, "Deny").want(t, http.StatusOK, "Denied")
-		if events := w.AuditEvents(t, &policyv1.ReadAuditRequest{OperationId: op.GetId(), Action: "operation.approved"}); len(events) > 0 {
+		approvals := &policyv1.ReadAuditRequest{OperationId: op.GetId(), Action: "operation.approved"}
+		if events := w.AuditEvents(t, approvals); len(events) > 0 {
 			t.Errorf("the call was approved first: %v", events)
 		}
 	})
@@ -159,7 +160,8 @@ func (w browsing) testDeciding(t *testing.T) {
 	t.Run("allowing calls like one pins the chosen arguments, and offers those that wait", func(t *testing.T) {
 		a := w.attempt(t, "beta", "allow")
 		const arguments = `{"folder":%q,"query":%q}`
-		first, other, second := ask(t, a, echo, arguments, "public", "a"), ask(t, a, echo, arguments, "secret", "a"), ask(t, a, echo, arguments, "public", "b")
+		first, other, second := ask(t, a, echo, arguments, "public", "a"), ask(t, a, echo, arguments, "secret", "a"),
+			ask(t, a, echo, arguments, "public", "b")
 		b.open(t, "/calls/"+first.GetId())
 		b.press(t, "Allow calls like this")
 		b.click(t, "[name=pin][value='1']")

@@ -79,21 +79,25 @@ func (b *tab) wantAccessible(t *testing.T) {
 	}
 }
 
-// plantHostileText fills each field that a package, an agent, a server or a person
-// writes. It returns the fields that each page must show.
-func (w *world) plantHostileText(t *testing.T) map[string][]string {
+// planted is a page, and the fields whose text it must show.
+type planted struct{ name, path, fields string }
+
+// plantHostileText fills each field that a package, an agent, a server or a person writes.
+func (w *world) plantHostileText(t *testing.T) []planted {
 	reviewer, operator := w.Reviewer("alpha"), w.Operator()
 	schema := fmt.Sprintf(`{"type":"object","description":%s}`, quote(hostile("schema")))
 	say := harness.MCPTool{Name: "say", Title: hostile("title"), Description: hostile("description"), Schema: schema}
 	w.server.SetTool(say)
-	w.server.SetTool(harness.MCPTool{Name: "fail", Handler: func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	fail := func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return nil, errors.New(hostile("error"))
-	}})
+	}
+	w.server.SetTool(harness.MCPTool{Name: "fail", Handler: fail})
 	w.server.SetTool(harness.MCPTool{Name: "moved", Description: hostile("drift")})
 	plugin := w.server.Plugin("odd")
 	plugin.Files = map[string]string{
 		"plugin.json": fmt.Sprintf(`{"$schema":"https://agent-plugins.org/schemas/1.0.0/plugin.schema.json",
-			"name":"odd","version":%s,"description":%s,"license":%s}`, quote(hostile("version")), quote(hostile("about")), quote(hostile("licence"))),
+			"name":"odd","version":%s,"description":%s,"license":%s}`,
+			quote(hostile("version")), quote(hostile("about")), quote(hostile("licence"))),
 		"skills/guide/SKILL.md": fmt.Sprintf("---\nname: guide\ndescription: %+q\n---\n%s", hostile("skill"), hostile("body")),
 		"dropped" + hostileName: "",
 	}
@@ -118,32 +122,33 @@ func (w *world) plantHostileText(t *testing.T) map[string][]string {
 	harness.Ask(t, operator.Switches.Suspend, &policyv1.SuspendRequest{
 		Kind: policyv1.SwitchKind_SWITCH_KIND_HOST, Target: "old.example.com", Note: hostile("suspension"),
 	})
-	return map[string][]string{
-		"/":                                    {"user", "name", "value"},
-		"/?group=user":                         {"user"},
-		"/calls/" + waiting.GetId():            {"user", "task", "description", "name", "value"},
-		"/calls/" + waiting.GetId() + "/allow": {"name", "value"},
-		"/review?call=" + waiting.GetId() + "&call=" + refused.GetId() + "&call=" + twinned.GetId(): {"user", "task", "description", "value"},
-		"/calls/" + refused.GetId():  {"denial"},
-		"/calls/" + answered.GetId(): {"result"},
-		"/calls/" + failed.GetId():   {"error"},
-		"/calls/" + lost.GetId():     {"user"},
-		"/calls":                     {"user"},
-		"/audit?attempt=" + a.ID:     {"user", "denial"},
-		"/audit":                     {"standing"},
-		"/attempts":                  {"user", "task"},
-		"/attempts/" + a.ID:          {"user", "task"},
-		"/standing":                  {"standing", "schema"},
-		"/switches":                  {"suspension"},
-		"/drift":                     {"drift"},
-		"/catalog":                   nil,
-		"/extensions":                nil,
-		"/extensions/alpha/odd":      {"description"},
-		"/catalog/" + version:        {"version", "about", "licence", "skill", "dropped"},
-		"/catalog/" + version + "/tool?id=odd/main/say":                                                    {"title", "description", "schema"},
-		"/catalog/" + version + "/file?path=guide/SKILL.md":                                                {"body"},
-		"/install?workspace=beta&version=" + version:                                                       {"description", "schema", "body"},
-		"/calls?state=" + url.QueryEscape(hostile("filter")) + "&tool=" + url.QueryEscape(hostile("tool")): {"filter"},
+	sheet := url.Values{"call": {waiting.GetId(), refused.GetId(), twinned.GetId()}}
+	filters := url.Values{"state": {hostile("filter")}, "tool": {hostile("tool")}}
+	return []planted{
+		{"inbox", "/", "user name value"},
+		{"grouped inbox", "/?group=user", "user"},
+		{"waiting call", "/calls/" + waiting.GetId(), "user task description name value"},
+		{"allow", "/calls/" + waiting.GetId() + "/allow", "name value"},
+		{"set", "/review?" + sheet.Encode(), "user task description value"},
+		{"denied call", "/calls/" + refused.GetId(), "denial"},
+		{"answered call", "/calls/" + answered.GetId(), "result"},
+		{"failed call", "/calls/" + failed.GetId(), "error"},
+		{"ambiguous call", "/calls/" + lost.GetId(), "user"},
+		{"calls", "/calls", "user"},
+		{"refused filters", "/calls?" + filters.Encode(), "filter"},
+		{"audit", "/audit", "user denial standing"},
+		{"attempts", "/attempts", "user task"},
+		{"attempt", "/attempts/" + a.ID, "user task"},
+		{"standing", "/standing", "standing schema"},
+		{"suspensions", "/switches", "suspension"},
+		{"drift", "/drift", "drift"},
+		{"catalog", "/catalog", ""},
+		{"extensions", "/extensions", ""},
+		{"extension", "/extensions/alpha/odd", "description"},
+		{"version", "/catalog/" + version, "version about licence skill dropped"},
+		{"tool", "/catalog/" + version + "/tool?id=odd/main/say", "title description schema"},
+		{"file", "/catalog/" + version + "/file?path=guide/SKILL.md", "body"},
+		{"install", "/install?workspace=beta&version=" + version, "description schema body"},
 	}
 }
 
@@ -164,16 +169,16 @@ func TestEveryPageInChromium(t *testing.T) {
 		}
 	})
 
-	for path, fields := range w.plantHostileText(t) {
-		t.Run("hostile text stays text, and the page is accessible: "+path, func(t *testing.T) {
-			if page := b.get(t, path); page.Status != http.StatusBadRequest {
+	for _, p := range w.plantHostileText(t) {
+		t.Run("hostile text stays text, and the page is accessible: "+p.name, func(t *testing.T) {
+			if page := b.get(t, p.path); page.Status != http.StatusBadRequest {
 				page.want(t, http.StatusOK)
 			}
 			call[chromedp.Void](t, b, `() => document.querySelectorAll("details").forEach((d) => d.open = true)`)
 			call[chromedp.Void](t, b, `() => document.getElementById("technical")?.click()`)
 			// Where text is quoted, its own quotation marks are escaped.
 			shown := strings.ReplaceAll(b.text(t, "main"), `\"`, `"`)
-			for _, field := range fields {
+			for field := range strings.FieldsSeq(p.fields) {
 				wantText(t, strings.ReplaceAll(shown, `\\"`, `"`), field+hostileName)
 			}
 			b.wantOnlyText(t)

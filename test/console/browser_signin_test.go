@@ -73,7 +73,8 @@ func TestSigningInInChromium(t *testing.T) {
 		ctx, cancel := chromedp.NewContext(w.chromium)
 		defer cancel()
 		messages := chromedp.Console(ctx)
-		(&tab{ctx: ctx}).visit(t, otherSite(t, `<iframe src="%s/signin"></iframe><script>onload = () => console.log("loaded")</script>`, w.origin))
+		(&tab{ctx: ctx}).visit(t,
+			otherSite(t, `<iframe src="%s/signin"></iframe><script>onload = () => console.log("loaded")</script>`, w.origin))
 		for message, err := range messages {
 			if check(t, err); strings.Contains(message.Text, "frame-ancestors") {
 				break

@@ -124,7 +124,9 @@ func (b *tab) load(t testing.TB, step chromedp.Action[chromedp.Void]) reply {
 	defer cancel()
 	response, err := chromedp.RunResponse(ctx, step)
 	check(t, err)
-	return reply{Status: int(response.Status), URL: response.URL, Body: call[string](t, b, `() => document.documentElement.outerHTML`)}
+	return reply{
+		Status: int(response.Status), URL: response.URL, Body: call[string](t, b, `() => document.documentElement.outerHTML`),
+	}
 }
 
 func (b *tab) get(t testing.TB, path string) reply {

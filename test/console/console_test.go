@@ -93,7 +93,8 @@ func (w *world) testSafety(t *testing.T) {
 		} {
 			v.get(t, path).want(t, http.StatusBadRequest, want)
 		}
-		v.post(t, path, "call", shown(op), "do", "approve", "reason", strings.Repeat("x", 1<<20)).want(t, http.StatusBadRequest, "bytes")
+		v.post(t, path, "call", shown(op), "do", "approve", "reason", strings.Repeat("x", 1<<20)).
+			want(t, http.StatusBadRequest, "bytes")
 		v.post(t, path, "call", shown(op), "do", "deny").want(t, http.StatusBadRequest, "needs a reason")
 		w.wantState(t, op, awaiting)
 	})
@@ -167,7 +168,9 @@ func (w *world) testDecisions(t *testing.T) {
 
 	t.Run("tools are enabled all together or not at all", func(t *testing.T) {
 		w.Install(t, "alpha", w.Import(t, w.server.Plugin("both")).GetVersionDigest())
-		harness.Ask(t, w.Operator().Switches.Suspend, &policyv1.SuspendRequest{Kind: policyv1.SwitchKind_SWITCH_KIND_TOOL, Target: "both/main/send", Note: "test"})
+		harness.Ask(t, w.Operator().Switches.Suspend, &policyv1.SuspendRequest{
+			Kind: policyv1.SwitchKind_SWITCH_KIND_TOOL, Target: "both/main/send", Note: "test",
+		})
 		page := v.get(t, "/extensions/alpha/both")
 		fields := append(seenOn(page), "tool", "both/main/echo", "tool", "both/main/send", "do", "enable")
 		v.post(t, page.URL, fields...).want(t, http.StatusBadRequest, "may change things outside Lumen")

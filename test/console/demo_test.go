@@ -17,9 +17,11 @@ import (
 
 func TestTheDemoHasSomethingOnEachPageAndAWayInForEachRole(t *testing.T) {
 	t.Parallel()
-	bin := harness.Build(t, "lumen", "lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github", "lumen-apis", "lumen-gateway", "lumen-console")
+	bin := harness.Build(t, "lumen", "lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github", "lumen-apis",
+		"lumen-gateway", "lumen-console")
 	demo := filepath.Join(t.TempDir(), "consoledemo")
-	if built := harness.Run(t, exec.Command("go", "build", "-C", harness.Root(), "-o", demo, "./examples/consoledemo")); built.Code != 0 {
+	build := exec.Command("go", "build", "-C", harness.Root(), "-o", demo, "./examples/consoledemo")
+	if built := harness.Run(t, build); built.Code != 0 {
 		t.Fatal(built)
 	}
 	cmd := exec.Command(demo, "-bin", bin)

@@ -144,7 +144,8 @@ func TestTheInbox(t *testing.T) {
 
 	t.Run("the CLI lists by filter, and decides the calls that it showed", func(t *testing.T) {
 		reviewer, mei := w.Reviewer("alpha"), w.attempt(t, "alpha", "mei")
-		first, second, third := ask(t, mei, echo, `{"a":1}`), ask(t, mei, echo, `{"b":%q}`, strings.Repeat("x", 3000)+"END"), ask(t, mei, send, `{}`)
+		first, second, third := ask(t, mei, echo, `{"a":1}`),
+			ask(t, mei, echo, `{"b":%q}`, strings.Repeat("x", 3000)+"END"), ask(t, mei, send, `{}`)
 		wantText(t, reviewer.MustCLI(t, "approvals", "show", third.GetId()), "| Sends a note.")
 		out := reviewer.MustCLI(t, "approvals", "list", "--on-behalf-of", "mei", "--tool", echo, "--arguments")
 		wantText(t, out, `"a": 1`, `xEND"`)
@@ -153,7 +154,8 @@ func TestTheInbox(t *testing.T) {
 
 		swapped := reviewer.CLI(t, "approvals", "approve", first.GetId(), second.GetId(),
 			"--arguments-digest", second.GetArgumentsDigest(), "--arguments-digest", first.GetArgumentsDigest())
-		short := reviewer.CLI(t, "approvals", "approve", first.GetId(), second.GetId(), "--arguments-digest", first.GetArgumentsDigest())
+		short := reviewer.CLI(t, "approvals", "approve", first.GetId(), second.GetId(), "--arguments-digest",
+			first.GetArgumentsDigest())
 		mistyped := reviewer.CLI(t, "approvals", "deny", first.GetId(), "op_none", "--reason", "no")
 		if w.wantState(t, first, awaiting); swapped.Code != 2 || short.Code != 2 || mistyped.Code != 4 {
 			t.Fatalf("wrong commands gave %+v, %+v and %+v", swapped, short, mistyped)

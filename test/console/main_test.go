@@ -47,7 +47,8 @@ type world struct {
 
 func newWorld(t testing.TB, o harness.Options) *world {
 	w := &world{server: harness.NewMCPServer(t, "mcp.example.com",
-		harness.MCPTool{Name: "echo", Description: "Answers with its arguments."}, harness.MCPTool{Name: "send", Description: "Sends a note."})}
+		harness.MCPTool{Name: "echo", Description: "Answers with its arguments."},
+		harness.MCPTool{Name: "send", Description: "Sends a note."})}
 	w.server.Wrap(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
@@ -82,7 +83,9 @@ func check(t testing.TB, err error) {
 }
 
 func (w *world) attempt(t testing.TB, workspace, endUser string) *harness.Attempt {
-	return w.Worker(workspace).StartAttempt(t, &policyv1.ComposeAttemptRequest{Workspace: workspace, OnBehalfOf: endUser, Task: "tidy up"})
+	return w.Worker(workspace).StartAttempt(t, &policyv1.ComposeAttemptRequest{
+		Workspace: workspace, OnBehalfOf: endUser, Task: "tidy up",
+	})
 }
 
 // ask leaves a call waiting.

@@ -143,7 +143,8 @@ func (w *world) actions(t *testing.T) []action {
 
 func (w *world) loseComment(t testing.TB, a *harness.Attempt) *corev1.Operation {
 	w.GitHubSim.Once(githubsim.PostComment, githubsim.LoseResponse())
-	op := a.CallApproved(t, tool.CreateIssueComment, fmt.Sprintf(`{"repository":%q,"issue":7,"body":%q}`, harness.Repository, rand.Text()))
+	op := a.CallApproved(t, tool.CreateIssueComment,
+		fmt.Sprintf(`{"repository":%q,"issue":7,"body":%q}`, harness.Repository, rand.Text()))
 	harness.WantState(t, op, ambiguous)
 	return op
 }

@@ -96,7 +96,8 @@ func TestSigningInThroughAProvider(t *testing.T) {
 	})
 
 	t.Run("a sign-in leads nowhere else", func(t *testing.T) {
-		for _, next := range []string{"//other.invalid/", "https://other.invalid/", `/\other.invalid`, "@other.invalid", ".other.invalid"} {
+		for _, next := range []string{"//other.invalid/", "https://other.invalid/", `/\other.invalid`, "@other.invalid",
+			".other.invalid"} {
 			v := w.visitor(t)
 			back := v.callback(t, v.get(t, "/signin?next="+url.QueryEscape(next)), "kim")
 			if to := v.staying().get(t, back).header.Get("Location"); !strings.HasPrefix(to, w.origin+"/") {
@@ -151,7 +152,8 @@ func (w *world) testLinks(t *testing.T) {
 	})
 
 	t.Run("a worker gets none, and a session cannot get another", func(t *testing.T) {
-		_, err := policyv1.NewSignInServiceClient(w.Worker("alpha").Conn(harness.Policy)).IssueSignInLink(t.Context(), &policyv1.IssueSignInLinkRequest{})
+		_, err := policyv1.NewSignInServiceClient(w.Worker("alpha").Conn(harness.Policy)).IssueSignInLink(t.Context(),
+			&policyv1.IssueSignInLinkRequest{})
 		harness.WantReason(t, err, corev1.Reason_REASON_ROLE_DENIED)
 		asPerson := access.OnBehalf(t.Context(), access.Person{Identity: reviewer.ID})
 		_, err = policyv1.NewSignInServiceClient(w.AsService(harness.Console).Conn(harness.Policy)).IssueSignInLink(asPerson, &policyv1.IssueSignInLinkRequest{})

@@ -35,7 +35,8 @@ type Jar struct {
 // NewJar returns a Jar whose cookies no other key or origin opens.
 func NewJar(secret string, origin *url.URL) (Jar, error) {
 	if len(secret) < minKeyBytes {
-		return Jar{}, fmt.Errorf("it holds %d characters; use at least %d random ones, as from `openssl rand -base64 32`", len(secret), minKeyBytes)
+		return Jar{}, fmt.Errorf("it holds %d characters; use at least %d random ones, as from `openssl rand -base64 32`",
+			len(secret), minKeyBytes)
 	}
 	key, err := hkdf.Key(sha256.New, []byte(secret), nil, "lumen.cookie.v1 "+origin.String(), 32)
 	if err != nil {

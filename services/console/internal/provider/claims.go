@@ -14,7 +14,9 @@ type claims map[string]json.RawMessage
 // can enter any address. Some providers write the flag as a string.
 func (c claims) email() string {
 	var address string
-	if verified := string(c["email_verified"]); verified != "true" && verified != `"true"` || json.Unmarshal(c["email"], &address) != nil {
+	flag := string(c["email_verified"])
+	verified := flag == "true" || flag == `"true"`
+	if !verified || json.Unmarshal(c["email"], &address) != nil {
 		return ""
 	}
 	return address

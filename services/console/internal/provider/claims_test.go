@@ -29,7 +29,8 @@ func TestClaimsAreReadAsProvidersWriteThem(t *testing.T) {
 func TestASignInTravelsOnlyByHTTPSOrOnLoopback(t *testing.T) {
 	for text, want := range map[string]bool{
 		"https://id.example.com/realm": true, "http://127.0.0.1:80": true, "http://[::1]": true, "http://localhost:1": true,
-		"http://id.example.com": false, "http://localhost.example.com": false, "https://u@id.example.com": false, "id.example.com": false,
+		"http://id.example.com": false, "http://localhost.example.com": false, "https://u@id.example.com": false,
+		"id.example.com": false,
 	} {
 		if _, err := ParseURL(text); (err == nil) != want {
 			t.Errorf("%s gives %v", text, err)

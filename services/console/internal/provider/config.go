@@ -28,11 +28,13 @@ type Config struct {
 
 // Bind defines the flags, and so sets the defaults.
 func (c *Config) Bind(fs *pflag.FlagSet) {
-	fs.StringVar(&c.Issuer, "oidc-issuer", "", "the OpenID Connect provider's issuer `URL` (default: sign in only by lumen console open)")
+	fs.StringVar(&c.Issuer, "oidc-issuer", "",
+		"the OpenID Connect provider's issuer `URL` (default: sign in only by lumen console open)")
 	fs.StringVar(&c.ClientID, "oidc-client-id", "", "the console's client `ID` there")
 	fs.StringVar(&c.SecretFile, "oidc-client-secret-file", "", "`file` with its client secret (default: a public client)")
 	fs.StringVar(&c.CAFile, "oidc-ca-file", "", "PEM `file` with the authorities to trust for the provider (default: the system's)")
-	fs.StringSliceVar(&c.Scopes, "oidc-scopes", []string{"email", "profile"}, "the `scopes` to ask for beside openid; some providers need groups")
+	fs.StringSliceVar(&c.Scopes, "oidc-scopes", []string{"email", "profile"},
+		"the `scopes` to ask for beside openid; some providers need groups")
 	fs.StringVar(&c.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists a person's groups")
 }
 

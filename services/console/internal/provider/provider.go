@@ -116,7 +116,9 @@ func (p *Provider) Finish(ctx context.Context, c Challenge, code string) (access
 	return person, nil
 }
 
-func (p *Provider) identify(ctx context.Context, found *oidc.Provider, c Challenge, code string) (person access.Person, err error) {
+func (p *Provider) identify(
+	ctx context.Context, found *oidc.Provider, c Challenge, code string,
+) (person access.Person, err error) {
 	secret, err := p.secret()
 	if err != nil {
 		return person, err

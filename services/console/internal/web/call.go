@@ -163,7 +163,8 @@ func (r *request) decide(decision review.Decision, call review.Shown) (*corev1.O
 	op, err := decision.Apply(r.ctx, r.approvals, call)
 	if fault.ReasonOf(err) == corev1.Reason_REASON_WRONG_STATE {
 		if story, readErr := r.story(call.ID); readErr == nil {
-			err = fault.New(corev1.Reason_REASON_WRONG_STATE, "your decision on %s came too late, and changed nothing. %s", call.ID, review.Fate(story))
+			err = fault.New(corev1.Reason_REASON_WRONG_STATE, "your decision on %s came too late, and changed nothing. %s",
+				call.ID, review.Fate(story))
 		}
 	}
 	return op, err

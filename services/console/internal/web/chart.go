@@ -62,7 +62,9 @@ func (r *request) chart(since, until *timestamppb.Timestamp, now time.Time) (*ch
 		}
 	}
 	from = from.UTC().Truncate(step)
-	found, err := r.inbox.CountOutcomes(r.ctx, &policyv1.CountOutcomesRequest{Workspace: r.Query("workspace"), Since: timestamppb.New(from)})
+	found, err := r.inbox.CountOutcomes(r.ctx, &policyv1.CountOutcomesRequest{
+		Workspace: r.Query("workspace"), Since: timestamppb.New(from),
+	})
 	return drawChart(found.GetCounts(), from, to.UTC(), step), err
 }
 

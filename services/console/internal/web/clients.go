@@ -69,7 +69,9 @@ func (m metered) Invoke(ctx context.Context, method string, req, reply any, opti
 	return charge(ctx, reply)
 }
 
-func (m metered) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+func (m metered) NewStream(
+	ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	stream, err := m.ClientConnInterface.NewStream(ctx, desc, method, options...)
 	return meteredStream{stream, ctx}, err
 }

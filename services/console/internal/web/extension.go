@@ -63,7 +63,9 @@ func showExtension(r *request) error {
 		return err
 	}
 	page := extensionPage{request: r, Installation: in}
-	page.Seen = seen{InstallationVersion: in.GetInstallationVersion(), VersionDigest: in.GetVersionDigest(), DiffDigest: in.GetDiffDigest()}
+	page.Seen = seen{
+		InstallationVersion: in.GetInstallationVersion(), VersionDigest: in.GetVersionDigest(), DiffDigest: in.GetDiffDigest(),
+	}
 	var matching []*policyv1.InstalledTool
 	for _, t := range in.GetTools() {
 		if t.GetEnabled() {

@@ -124,7 +124,8 @@ func firstError(errs ...error) error {
 func (r *request) readForm(limit int64) error {
 	r.http.Body = http.MaxBytesReader(r.w, r.http.Body, limit)
 	if err := r.http.ParseForm(); err != nil {
-		return fault.Invalid("the form is malformed, or over %d bytes; open its page again, and change less at once", limit).Because(err)
+		return fault.Invalid("the form is malformed, or over %d bytes; open its page again, and change less at once",
+			limit).Because(err)
 	}
 	r.form = r.http.PostForm
 	return checkText(r.form)

@@ -42,7 +42,8 @@ func (r *request) sheetIDs() ([]string, error) {
 	return ids, nil
 }
 
-var errSheetTooLong = fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "at most %d calls can be decided together; tick fewer", maxSheetCalls)
+var errSheetTooLong = fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED,
+	"at most %d calls can be decided together; tick fewer", maxSheetCalls)
 
 func showSheet(r *request) error {
 	r.under = "/"
@@ -112,7 +113,8 @@ func decideSheet(r *request) error {
 	}
 	if refusal != nil {
 		why := fault.From(refusal)
-		return fault.New(why.Reason, "%s %d of %s. %s", decision.Verb(), decided, review.Count(len(fields), "call"), review.Sentence(why.Message))
+		return fault.New(why.Reason, "%s %d of %s. %s", decision.Verb(), decided, review.Count(len(fields), "call"),
+			review.Sentence(why.Message))
 	}
 	next := r.BackPath()
 	if r.Query("standing") != "" {

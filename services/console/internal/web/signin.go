@@ -168,7 +168,8 @@ func (r *request) startSession(person access.Person, next string) error {
 	}
 	if err := r.sessionCookie().Set(r.w, session{person, rand.Text()}); err != nil {
 		return fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED,
-			"you are in %d of the access file's groups, more than a session holds; ask an operator for a grant through fewer", len(person.Groups)).Because(err)
+			"you are in %d of the access file's groups, more than a session holds; ask an operator for a grant through fewer",
+			len(person.Groups)).Because(err)
 	}
 	r.site.srv.Log.Info("signed in", "person", person.Name(), "grants", len(r.file.Grants(person)))
 	return r.redirect(next)

@@ -51,7 +51,8 @@ func showAttempt(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.render("attempt", attemptPage{r, attempt, review.AttemptFacts(attempt), calls.GetOperations(), calls.GetNextPageToken() != ""})
+	return r.render("attempt",
+		attemptPage{r, attempt, review.AttemptFacts(attempt), calls.GetOperations(), calls.GetNextPageToken() != ""})
 }
 
 func cancelAttempt(r *request) error {
@@ -93,7 +94,8 @@ func flipSwitch(r *request) error {
 		}
 		effect := reply.GetEffect()
 		return r.done(r.Path(), "Suspended %s %s. That covers %s, refused %s and cancelled %d in flight.", review.Enum(kind), target,
-			review.Count(effect.GetTools(), "enabled tool"), review.Count(effect.GetRefusedCalls(), "unsent call"), effect.GetCancelledCalls())
+			review.Count(effect.GetTools(), "enabled tool"), review.Count(effect.GetRefusedCalls(), "unsent call"),
+			effect.GetCancelledCalls())
 	case "resume":
 		if _, err := r.switches.Resume(r.ctx, &policyv1.ResumeRequest{Kind: kind, Target: target, Note: reason}); err != nil {
 			return err

@@ -100,7 +100,9 @@ func (r *request) apply(workspace string, commands []*policyv1.Command) error {
 	}
 	now, err := r.workspaces.GetWorkspace(r.ctx, &policyv1.GetWorkspaceRequest{Workspace: workspace})
 	if err == nil {
-		_, err = r.workspaces.ApplyCommands(r.ctx, &policyv1.ApplyCommandsRequest{Workspace: workspace, Revision: now.GetRevision(), Commands: commands})
+		_, err = r.workspaces.ApplyCommands(r.ctx, &policyv1.ApplyCommandsRequest{
+			Workspace: workspace, Revision: now.GetRevision(), Commands: commands,
+		})
 	}
 	return err
 }

@@ -43,7 +43,8 @@ func waitingQuery(ctx context.Context, req waitingRequest) (inbox.Query, paging.
 		q.Until = new(f.GetUntil().AsTime())
 	}
 	if err == nil && len(q.IDs) > maxWaitingIDs {
-		err = fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the filter names %d operations; ask for at most %d at a time", len(q.IDs), maxWaitingIDs)
+		err = fault.New(corev1.Reason_REASON_LIMIT_EXCEEDED, "the filter names %d operations; ask for at most %d at a time",
+			len(q.IDs), maxWaitingIDs)
 	}
 	return q, page, firstError(err, pageErr, checkTime("since", f.GetSince()), checkTime("until", f.GetUntil()))
 }
@@ -63,7 +64,9 @@ func (s *Server) ListWaiting(ctx context.Context, req *policyv1.ListWaitingReque
 		return nil, err
 	}
 	found, err := s.inbox().List(ctx, q, page)
-	return &policyv1.ListWaitingResponse{Calls: pg.Column(found.Items, waitingMessage), NextPageToken: found.Next, Total: found.Total}, err
+	return &policyv1.ListWaitingResponse{
+		Calls: pg.Column(found.Items, waitingMessage), NextPageToken: found.Next, Total: found.Total,
+	}, err
 }
 
 // GroupWaiting implements InboxService.

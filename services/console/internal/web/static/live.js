@@ -50,11 +50,13 @@ async function refreshInbox(inbox) {
     document.dispatchEvent(new Event("change"));
     return "";
   }
+  // Only the end of a plain list has nothing below it to move.
+  const canGrow = inbox.dataset.live === "list" && !document.querySelector(".pages");
   let unshown = 0;
   for (const [id, row] of waiting) {
     if (shown.has(id)) {
       shown.get(id).querySelector("[data-fresh]").textContent = row.querySelector("[data-fresh]").textContent;
-    } else if (inbox.dataset.live === "list" && inbox.querySelectorAll("[data-call]").length < maxRows && !document.querySelector(".pages")) {
+    } else if (canGrow && inbox.querySelectorAll("[data-call]").length < maxRows) {
       inbox.querySelector(".rows").append(row);
     } else {
       unshown++;
