@@ -105,14 +105,16 @@ func (d *demo) startLumen() (*child.Process, error) {
 		args = append(args, "--dev-route", host+"="+d.web.Listener.Addr().String())
 	}
 	cmd := exec.Command(d.lumen, args...)
-	cmd.Env, cmd.Stderr = d.environment(), os.Stderr
+	var complaint strings.Builder
+	cmd.Env, cmd.Stderr = d.environment(), &complaint
 	ready, err := cmd.StdoutPipe()
 	if d.check(err); d.err != nil {
 		return nil, d.err
 	}
 	dev, err := child.Start(cmd, syscall.SIGTERM)
 	if err == nil && !bufio.NewScanner(ready).Scan() {
-		err = fmt.Errorf("lumen dev did not start: %w", dev.Wait())
+		err = dev.Wait()
+		err = fmt.Errorf("lumen dev did not start: %w\n%s", err, complaint.String())
 	}
 	return dev, err
 }
