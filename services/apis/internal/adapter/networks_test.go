@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lumen/lumen/internal/call/dispatch"
+	"github.com/lumen/lumen/internal/platform/fault"
 )
 
 func TestAHostResolvesOnlyWithinItsConnectionsNetworks(t *testing.T) {
@@ -75,5 +78,27 @@ func TestAHostOutsideTheAllowedOnesBreaksItsConnection(t *testing.T) {
 	f.connect(strings.Replace(oauth, "login.", "denied.", 1))
 	if f.want("c0", "CONNECTION_REFUSED"); len(f.net.Lookups()) > 0 {
 		t.Errorf("looked up %v", f.net.Lookups())
+	}
+}
+
+func TestARequestOutsideItsConnectionIsRefusedBeforeAnyLookup(t *testing.T) {
+	f := start(t, true, []string{public})
+	f.connect(bearer)
+	for name, change := range map[string]func(*dispatch.Call){
+		"workspace": func(c *dispatch.Call) { c.Workspace = "beta" },
+		"origin":    func(c *dispatch.Call) { c.Definition.Endpoint = "https://other.example.com/v2" },
+		"path":      func(c *dispatch.Call) { c.Definition.Endpoint = "https://api.example.com/v2/%2e%2e" },
+		"method":    func(c *dispatch.Call) { c.Definition.Binding = []byte(`{"method":"TRACE","path":"/items"}`) },
+		"header": func(c *dispatch.Call) {
+			c.Arguments = `{"headers":{"X-Original-URI":"/admin"}}`
+			c.Definition.Binding = []byte(`{"method":"GET","path":"/items",
+				"parameters":[{"bucket":"headers","name":"X-Original-URI","style":"simple"}]}`)
+		},
+	} {
+		call := callOf("c0")
+		change(call)
+		if err := f.send(call); fault.Name(fault.ReasonOf(err)) != "CONNECTION_REFUSED" || len(f.net.Lookups()) > 0 {
+			t.Errorf("%s: got %v after looking up %v", name, err, f.net.Lookups())
+		}
 	}
 }
