@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"runtime"
 
 	"connectrpc.com/connect"
 
@@ -13,6 +14,9 @@ import (
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	"github.com/lumen/lumen/pkg/openapi"
 )
+
+// largeParse is the memory of a parse whose garbage is collected before the next begins.
+const largeParse = 128 << 20
 
 type openAPIStream = connect.ClientStream[catalogv1.ImportOpenAPIRequest]
 
@@ -34,6 +38,10 @@ func (h *Handler) ImportOpenAPI(ctx context.Context, stream *openAPIStream) (*ca
 	text, err := receiveDocument(ctx, stream, job)
 	if err != nil {
 		return nil, err
+	}
+	if openapi.IngestMemory(text) > largeParse {
+		// Otherwise the heap may grow to twice this parse before it is collected, with the next one on top.
+		defer runtime.GC()
 	}
 	if digest.Bytes(text) != stated {
 		return nil, fault.New(corev1.Reason_REASON_DIGEST_MISMATCH,

@@ -176,7 +176,7 @@ func afterRestore(a *app.App) *cobra.Command {
 		Short: "End the authority that a restored database may hold twice",
 		Long: `A restored database can hold approvals that were spent after the backup was made. This
 cancels every attempt and unsent call, makes dispatched calls ambiguous and revokes
-every standing approval. Run it before egress and github start again.
+every standing approval. Run it before egress, github and apis start again.
 
 Disables, suspensions and revocations made after the backup are lost too. Repeat
 them, or pass --disable-tools and have reviewers enable what they need.`,
