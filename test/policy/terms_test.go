@@ -8,6 +8,7 @@ import (
 
 	"github.com/lumen/lumen/internal/call/tool"
 	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
+	egressv1 "github.com/lumen/lumen/pkg/gen/lumen/egress/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
 )
@@ -116,7 +117,10 @@ func TestAConnectionIsPartOfAToolsAuthority(t *testing.T) {
 		w.mustEnableOn(t, "alpha", public, bound)
 		w.wantTerms(t, "alpha", locked, bound)
 		w.GrantStanding(t, "alpha", public, 1)
-		harness.WantReason(t, refusal(t, w.StartAttempt(t, "alpha"), public, "{}", "k"), corev1.Reason_REASON_ROLE_DENIED)
+		_, err := w.Worker("alpha").Egress.CallTool(t.Context(), &egressv1.CallToolRequest{Call: &corev1.ToolCall{
+			Workspace: "alpha", Capability: w.StartAttempt(t, "alpha").Capability, ToolId: public, ArgumentsJson: "{}", IdempotencyKey: "k",
+		}})
+		harness.WantReason(t, err, corev1.Reason_REASON_ROLE_DENIED)
 		detail := w.AuditEvents(t, &policyv1.ReadAuditRequest{Action: "tool.enabled", ToolId: locked})[0].GetDetail()
 		if detail["connection"] != "billing" || detail["timeout"] != "1m30s" {
 			t.Errorf("audited %v", detail)
