@@ -171,7 +171,7 @@ func TestEachCallerHasARateOfItsOwn(t *testing.T) {
 
 func TestAccountsThatAllWantMoreFinishWithinTheShareAndItsOverdraft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const answer = 8 * mib
+		const answer = 16 * mib
 		b := budget.New(limit)
 		var running sync.WaitGroup
 		for range 120 {

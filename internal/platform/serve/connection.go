@@ -11,7 +11,10 @@ import (
 
 	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
 
+	"github.com/lumen/lumen/internal/platform/access"
+	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/identity"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 )
 
 // connectionAge is about how long a connection takes new calls. A client that
@@ -44,6 +47,13 @@ func withConnection(ctx context.Context, c net.Conn) context.Context {
 
 func connectionOf(r *http.Request) *connection {
 	return r.Context().Value(connectionKey{}).(*connection)
+}
+
+// answered slows a connection after BUSY, unless it is a service's, which carries the requests of many.
+func (c *connection) answered(caller access.Caller, outcome string) {
+	if outcome == fault.Name(corev1.Reason_REASON_BUSY) && !caller.Role.IsService() && caller.Via == "" {
+		c.tls.NetConn().(*pacedConn).refused()
+	}
 }
 
 // peer returns the SPIFFE ID at the other end.

@@ -55,6 +55,7 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 		memory, refusal = s.reserve(caller, route)
 	}
 	if refusal != nil {
+		conn.answered(caller, fault.Name(refusal.Reason))
 		s.refuse(w, r, route, caller, refusal)
 		return
 	}
@@ -81,6 +82,7 @@ func (s *Server) serveRPC(w http.ResponseWriter, r *http.Request) {
 		r.Body = meter(c, r)
 	}
 	route.handler.ServeHTTP(w, r)
+	conn.answered(caller, c.outcome)
 }
 
 // authorize returns who is on a connection, or for whom the console acts on it, if they may use a route now.

@@ -108,7 +108,7 @@ func (s *Server) listen(config Config) error {
 	if err != nil {
 		return fmt.Errorf("%w; choose another --listen", err)
 	}
-	s.ports = append(s.ports, port{listener, s.rpcServer()})
+	s.ports = append(s.ports, port{pacedListener{listener}, s.rpcServer()})
 	if s.adminListener, err = net.Listen("tcp", config.AdminListen); err != nil {
 		return fmt.Errorf("%w; choose another --admin-listen", err)
 	}
