@@ -106,6 +106,7 @@ func (l *Lanes) Submit(s *Step) {
 		l.steps.Done()
 	}
 	s.submitted, s.pause = time.Now(), backoff.Backoff{First: 2 * time.Millisecond, Max: 100 * time.Millisecond}
+	s.deadline = s.submitted.Add(s.patience())
 	if a := s.Admission; a != nil && len(a.Arguments) <= size.ShortArguments {
 		if ids, _ := l.ledger.schemas.expected.Get(pair{a.Workspace, a.ToolID}); len(ids) > 0 {
 			go l.check(s, ids)
@@ -228,9 +229,10 @@ func (l *Lanes) delay(s *Step, answer Answer) {
 
 // check holds a step's arguments to some standing approvals' schemas, and then queues it.
 func (l *Lanes) check(s *Step, ids []string) {
-	if err := l.ledger.schemas.check(s.Caller, s.Admission, ids, s.deadline()); err != nil {
+	if err := l.ledger.schemas.check(s.Caller, s.Admission, ids, s.deadline); err != nil {
 		s.refuse(fault.From(database.Fault(err)))
 		return
 	}
+	s.deadline = time.Now().Add(s.patience()) // A long check must not have been in vain.
 	l.enqueue(s, false)
 }

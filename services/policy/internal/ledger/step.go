@@ -25,8 +25,8 @@ type Step struct {
 	// Done is called once, and must not wait.
 	Done func(Reply)
 
-	submitted time.Time
-	pause     backoff.Backoff
+	submitted, deadline time.Time
+	pause               backoff.Backoff
 }
 
 // Reply is a step's last Answer, which has no Delay.
@@ -59,11 +59,11 @@ func (s *Step) Bytes() int {
 	return len(s.Outcome.Result)
 }
 
-func (s *Step) deadline() time.Time {
+func (s *Step) patience() time.Duration {
 	if s.Admission != nil {
-		return s.submitted.Add(admissionPatience)
+		return admissionPatience
 	}
-	return s.submitted.Add(outcomePatience)
+	return outcomePatience
 }
 
 func (s *Step) refuse(why *fault.Error) { s.Done(Reply{Answer: Answer{Refusal: why}}) }
@@ -79,7 +79,7 @@ func (s *Step) dropped(now time.Time) bool {
 	case s.Admission != nil && s.Caller.Err() != nil:
 		// A Begin that nobody hears of would only have to be given up.
 		s.refuse(fault.From(context.Canceled))
-	case now.After(s.deadline()):
+	case now.After(s.deadline):
 		s.refuse(tooLate(s.workspace()))
 	default:
 		return false
