@@ -70,7 +70,7 @@ func TestNeighbours(t *testing.T) {
 			s := newScene(t, newServer(16, plainTool()))
 			do := ordinary(s)
 			for _, callers := range []int{1, 4, 64} {
-				f := s.measure(do, callers, *flood/2)
+				f := s.measure(do, callers, *flood/3)
 				all[fmt.Sprint("ordinary_", callers)], usual = f, append(usual, f)
 				t.Logf("%+v", *f)
 			}

@@ -39,8 +39,8 @@ type row struct {
 func rows() []row {
 	small := func() *server { return newServer(16, plainTool()) }
 	return []row{
-		{"long_arrays", 8, small(), func(s *scene) deed { return longArrays(s, 1) }},
-		{"long_array_and_32_approvals", 1, small(), func(s *scene) deed { return longArrays(s, 32) }},
+		{"long_arrays", 8, small(), func(s *scene) deed { return longArrays(s, 1, `{"type":"integer","minimum":0}`) }},
+		{"long_array_and_32_approvals", 1, small(), func(s *scene) deed { return longArrays(s, 32, `{"type":"number"}`) }},
 		{"repeats_of_large_results", 200, newServer(7_000_000, plainTool()), repeats},
 		{"large_unapproved_calls", 200, small(), unapproved},
 		{"many_large_results", 2000, newServer(1_000_000, plainTool()), manyResults},
@@ -73,17 +73,17 @@ func ordinary(s *scene) deed {
 func manyResults(s *scene) deed { return ordinary(s) }
 
 // longArrays sends 600 KB, which only the last of some standing approvals accepts.
-func longArrays(s *scene, approvals int) deed {
+func longArrays(s *scene, approvals int, items string) deed {
 	attempt := s.attempt(s.heavy[0], false)
 	definition := s.Installation(s.t, s.heavy[0], "heavy").GetTools()[0].GetTool().GetDefinitionDigest()
 	for i := range approvals {
 		harness.Ask(s.t, s.Reviewer(s.heavy[0]).Approvals.GrantStandingApproval, &policyv1.GrantStandingApprovalRequest{
 			Workspace: s.heavy[0], ToolId: heavyTool, DefinitionDigest: definition, MaxCalls: manyCalls,
 			Ttl:                 durationpb.New(time.Duration(i+1) * time.Hour),
-			ArgumentsSchemaJson: fmt.Sprintf(`{"properties":{"list":{"items":{"type":"integer","minimum":0,"maximum":%d}}}}`, i+1),
+			ArgumentsSchemaJson: fmt.Sprintf(`{"properties":{"list":{"items":%s},"n":{"maximum":%d}}}`, items, i+1),
 		})
 	}
-	list := fmt.Sprintf(`,"list":[%s%d]`, strings.Repeat("1,", 300_000), approvals)
+	list := fmt.Sprintf(`,"list":[%s1],"n":%d`, strings.Repeat("1,", 300_000), approvals)
 	return func(ctx context.Context, _ int, key string) error { return call(ctx, attempt, heavyTool, key, list) }
 }
 
@@ -113,8 +113,8 @@ func leftWaiting(err error) error {
 	return errors.Join(err, errors.New("the call was not left waiting"))
 }
 
-// reads fills the quota of waiting calls, and has each caller list a page of them. The first also suspends the
-// tool that they wait for, the first time.
+// reads fills the quota of waiting calls, and has each caller list a page of them. The first also suspends their
+// host, once.
 func reads(s *scene) deed {
 	attempt := s.attempt(s.heavy[0], false)
 	var filling errgroup.Group
@@ -128,7 +128,12 @@ func reads(s *scene) deed {
 	var once sync.Once
 	return func(ctx context.Context, caller int, _ string) error {
 		if caller == 0 {
-			once.Do(func() { check(s.t, s.suspendAndResume(ctx, heavyHost)) })
+			once.Do(func() {
+				err := s.suspendAndResume(ctx, heavyHost)
+				if left := s.query("SELECT id FROM policy.operations WHERE state = 'AWAITING_APPROVAL'"); err != nil || len(left) > 0 {
+					s.t.Errorf("%d calls still wait after a suspension; error %v", len(left), err)
+				}
+			})
 		}
 		_, err := s.Reviewer(s.heavy[0]).Audit.ListOperations(ctx, &policyv1.ListOperationsRequest{Workspace: s.heavy[0]})
 		return err

@@ -58,7 +58,7 @@ func TestArgumentsAreChargedBeforeTheyAreParsed(t *testing.T) {
 	w := provided(t, harness.Options{Flags: map[harness.Service][]string{harness.Egress: {"--memory-budget-mib=16"}}})
 	w.Provide(t, "beta", w.plugin)
 	w.GrantStanding(t, "alpha", hold, 1)
-	a, malformed := w.StartAttempt(t, "alpha"), textOf(500_000)+"}"
+	a, malformed := w.StartAttempt(t, "alpha"), textOf(900_000)+"}"
 	done := callLater(t, a, hold, textOf(900_000), "held")
 	<-w.held
 

@@ -24,7 +24,9 @@ func TestEveryRPCThatNamesAnotherWorkspaceIsDeniedAndAudited(t *testing.T) {
 	w := bare(t, harness.Options{Services: []harness.Service{harness.Catalog, harness.Policy}})
 	var tried []string
 	for path, roles := range access.Table() {
-		if !strings.HasPrefix(path, "/lumen.policy.") || roles[0].IsService() {
+		// Services and operators have every workspace.
+		limited := slices.Contains(roles, access.Worker) || slices.Contains(roles, access.Reviewer)
+		if !strings.HasPrefix(path, "/lumen.policy.") || !limited {
 			continue
 		}
 		found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(path[1:], "/", ".")))
