@@ -52,7 +52,7 @@ func TestEachRevisionsRulesOverHTTP(t *testing.T) {
 		"stateless ping":           {request("ping", statelessMeta), stateless("ping"), 404, "-32601"},
 		"stateless without _meta":  {request("tools/list", ""), stateless("tools/list"), 400, "-32602"},
 		"_meta without its header": {request("tools/list", statelessMeta), nil, 400, "-32020"},
-		"another method's header":  {statelessCall, stateless("tools/list"), 400, "-32020"},
+		"another method's header":  {statelessCall, stateless("tools/list", "Mcp-Name", "x__main__echo"), 400, "-32020"},
 		"another tool's header":    {statelessCall, stateless("tools/call", "Mcp-Name", "other"), 400, "-32020"},
 		"a name in base64":         {statelessCall, stateless("tools/call", "Mcp-Name", "=?base64?eF9fbWFpbl9fZWNobw==?="), 200, "done"},
 	} {
