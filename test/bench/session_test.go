@@ -49,7 +49,9 @@ func BenchmarkOpenSessions(b *testing.B) {
 		var pending []*corev1.Operation
 		for wave := range slices.Chunk(sandboxes, 100) {
 			for _, s := range wave {
-				waiting.Go(func() error { return s.call(b.Context(), "extension-0__main__tool_0_0", `{"text":"wait"}`, "APPROVAL_DENIED") })
+				waiting.Go(func() error {
+					return s.call(b.Context(), "extension-0__main__tool_0_0", `{"text":"wait"}`, "APPROVAL_DENIED")
+				})
 			}
 			for range wave {
 				pending = append(pending, next())

@@ -39,17 +39,17 @@ type fixture struct {
 	gates sync.Map
 }
 
-func setUp(t testing.TB, options harness.Options, more ...harness.MCPTool) *fixture {
+func setUp(t testing.TB, options harness.Options) *fixture {
 	t.Helper()
 	f := &fixture{}
-	f.server = harness.NewMCPServer(t, "mcp.example.com", append(more, harness.Echo(), harness.MCPTool{Name: "asked"},
+	f.server = harness.NewMCPServer(t, "mcp.example.com", harness.Echo(), harness.MCPTool{Name: "asked"},
 		harness.MCPTool{Name: "slow", Handler: func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			select {
 			case <-f.gate(string(r.Params.Arguments)):
 			case <-t.Context().Done():
 			}
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "at last"}}}, nil
-		}})...)
+		}})
 	options.Services = append(options.Services, harness.Catalog, harness.Policy, harness.Egress, harness.Gateway)
 	options.Upstreams = append(options.Upstreams, f.server.Upstream)
 	if options.Replicas == nil {

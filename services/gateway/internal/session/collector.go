@@ -87,7 +87,8 @@ func (c *collector) run() {
 		case first := <-c.queue:
 			c.report(first)
 		case <-c.closing:
-			for len(c.queue) > 0 && c.report(<-c.queue) {
+			for heard := true; heard && len(c.queue) > 0; {
+				heard = c.report(<-c.queue)
 			}
 			return
 		}
