@@ -101,7 +101,7 @@ func TestRoomForAnAnswerIsRefusedBeforeTheCallAndAwaitedAfter(t *testing.T) {
 		if _, err := reserve("a"); fault.ReasonOf(err) != corev1.Reason_REASON_BUSY {
 			t.Fatalf("a third call got %v", err)
 		}
-		if _, err := reserve("b"); err != nil || TakeRoom(first, answer) != nil || memory.Usage().Used != 2*answerCost*answer+leastRoom {
+		if _, err := reserve("b"); err != nil || TakeRoom(first, answer) != nil || memory.Usage().Used != 2*answerCost*answer+firstRoom {
 			t.Fatalf("got %v, with %d bytes charged", err, memory.Usage().Used)
 		}
 
