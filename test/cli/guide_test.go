@@ -143,7 +143,8 @@ func TestTheGuideLeadsFromAServersURLToAnApprovedCall(t *testing.T) {
 		t.Fatalf("the guide has %d steps and %d configurations; this test follows 5 and 1", len(steps), len(configurations))
 	}
 	server := harness.NewMCPServer(t, "mcp.example.com", harness.MCPTool{Name: "search"}, harness.MCPTool{Name: "delete"})
-	bin := harness.Build(t, "lumen", "lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github")
+	bin := harness.Build(t, "lumen", "lumen-catalog", "lumen-policy", "lumen-egress", "lumen-github",
+		"lumen-apis", "lumen-gateway", "lumen-console")
 	n := &newcomer{t: t, home: t.TempDir()}
 	n.env = append(child.Environ(), "HOME="+n.home, "XDG_CONFIG_HOME=", "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 

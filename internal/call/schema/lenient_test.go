@@ -19,7 +19,7 @@ func lenient(t testing.TB, text string) *schema.Schema {
 // ofA is a tool's schema whose one argument, a, has the given schema.
 func ofA(subschema string) string { return `{"properties":{"a":` + subschema + `}}` }
 
-func withDialect(uri, text string) string { return `{"$schema":"` + uri + `",` + text[1:] }
+func asDraft4(text string) string { return `{"$schema":"` + draft4 + `",` + text[1:] }
 
 // closedOn takes only an object with this one member, a number.
 func closedOn(name string) string {
@@ -43,8 +43,8 @@ var dialects = []struct{ schema, takes, refuses, advice string }{
 	{ofA(`{"enum":["x"],"x-nullable":true}`), `null "x"`, `"y"`, ""},
 	{`{"properties":{"a":{"allOf":[{"$ref":"#/components/schemas/S"}],"nullable":true}},"components":{"schemas":{"S":{"type":"string"}}}}`, `null "x"`, `1`, ""},
 	{ofA(`{"format":"uuid"}`), `"x"`, ``, ""},
-	{withDialect(draft4, ofA(`{"id":"#a","items":{"$ref":"#a"},"type":"array"}`)), `[[]]`, `[1]`, ""},
-	{withDialect(draft4, ofA(`{"prefixItems":[{"const":1}],"items":false}`)), `[1]`, `[2] [1,1]`, ""},
+	{asDraft4(ofA(`{"id":"#a","items":{"$ref":"#a"},"type":"array"}`)), `[[]]`, `[1]`, ""},
+	{asDraft4(ofA(`{"prefixItems":[{"const":1}],"items":false}`)), `[1]`, `[2] [1,1]`, ""},
 	{`{` + draft7 + `"properties":{"a":{"$ref":"#/definitions/n","maximum":0}},"definitions":{"n":{"minimum":2}}}`, `2`, `1`, "beside $ref"},
 	{`{"properties":{"a":{"$ref":"#/$defs/n","maximum":3}},"$defs":{"n":{"minimum":2}}}`, `2`, `1 4`, ""},
 	{`{"properties":{"a":{"$id":"A","items":{"$ref":"#/$defs/n"}}},"$defs":{"n":{"minimum":2}}}`, `[2]`, `[1]`, ""},

@@ -25,7 +25,7 @@ func TestSchemasAcceptTheSameHoweverTheyAreWritten(t *testing.T) {
 		{ofA(`{"oneOf":[{"type":"string"},{"minimum":1}]}`), ofA(`{"oneOf":[{"minimum":1},{"type":"string"}]}`), true},
 		{ofA(`{"anyOf":[{"type":"string"},{"type":"null"}]}`), ofA(`{"type":"string","nullable":true}`), true},
 		{ofA(`{"const":1}`), ofA(`{"enum":[1]}`), true},
-		{`{"type":"object","properties":{},"required":[],"additionalProperties":true}`, withDialect(draft4, `{"title":"x"}`), true},
+		{`{"type":"object","properties":{},"required":[],"additionalProperties":true}`, asDraft4(`{"title":"x"}`), true},
 		{ofA(`{"type":"string"}`), `{"properties":{"a":{"allOf":[{"$ref":"#/definitions/s"}]}},"definitions":{"s":{"type":"string"},"unused":false}}`, true},
 		{tree + `"c":{"items":{"$ref":"#/$defs/b"},"title":"x"}}}`, tree + `"c":{"items":{"$ref":"#/$defs/b"}}}}`, true},
 

@@ -87,7 +87,7 @@ func TestASchemaIsShownInThePlainSubset(t *testing.T) {
 	shownA := func(subschema string) string { return `{"properties":{"a":` + subschema + `},"type":"object"}` }
 	for frozen, want := range map[string]string{
 		`true`: `{"properties":{},"type":"object"}`,
-		withDialect(draft4, `{"type":"object","additionalProperties":false}`): `{"additionalProperties":false,"properties":{},"type":"object"}`,
+		asDraft4(`{"type":"object","additionalProperties":false}`): `{"additionalProperties":false,"properties":{},"type":"object"}`,
 		ofA(`{"default":"<x>","description":"d","maximum":12345678901234567890123,"pattern":"^[a-z\\-]+\\.(?:b|c){2}$"}`): shownA(
 			`{"default":"<x>","description":"d","maximum":12345678901234567890123,"pattern":"^[a-z\\-]+\\.(?:b|c){2}$"}`),
 		ofA(`true`):                    shownA(`{}`),

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -169,7 +170,7 @@ func (p *puller) read(ctx context.Context, r resource) (file worker.SkillFile, e
 		return file, err
 	}
 	if len(got.Contents) == 1 && got.Contents[0] != nil {
-		file.Content = append(got.Contents[0].Blob, got.Contents[0].Text...)
+		file.Content = slices.Concat(got.Contents[0].Blob, []byte(got.Contents[0].Text))
 	}
 	if p.Files, p.Bytes = p.Files+1, p.Bytes+int64(len(file.Content)); p.Bytes > maxBytes {
 		return file, fmt.Errorf("the session's skills take more than %d GiB; install fewer", maxBytes>>30)
