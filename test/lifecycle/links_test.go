@@ -37,7 +37,8 @@ func TestEachProgramLinksOnlyWhatItsJobNeeds(t *testing.T) {
 	} {
 		own, forbidden := strings.TrimPrefix(program, "cmd/lumen-"), append(slices.Concat(forbidden...), never...)
 		list := exec.CommandContext(t.Context(), "go", "list", "-deps", "./"+program)
-		list.Dir = harness.Root()
+		// As the image and the release are built, where only the root's go.mod and go.sum count.
+		list.Dir, list.Env = harness.Root(), append(list.Environ(), "GOWORK=off")
 		out := harness.Run(t, list)
 		if out.Code != 0 || !strings.Contains(out.Stdout, lumen+"internal/platform/identity\n") {
 			t.Fatalf("%s: %+v", list, out)
