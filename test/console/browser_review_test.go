@@ -20,7 +20,7 @@ func (w browsing) testReviewing(t *testing.T) {
 	w.Import(t, plugin)
 	wantEnabled := func(t *testing.T, want ...string) {
 		t.Helper()
-		if got := w.enabled(t, "alpha", "wiki"); !slices.Equal(got, want) {
+		if got := w.enabled(t, "wiki"); !slices.Equal(got, want) {
 			t.Fatalf("%v are enabled, want %v", got, want)
 		}
 	}

@@ -175,7 +175,7 @@ func (w *world) testDecisions(t *testing.T) {
 		fields := append(seenOn(page), "tool", "both/main/echo", "tool", "both/main/send", "do", "enable")
 		v.post(t, page.URL, fields...).want(t, http.StatusBadRequest, "may change things outside Lumen")
 		v.post(t, page.URL, append(fields, "side_effects", "on")...).want(t, http.StatusConflict, "suspended")
-		if got := w.enabled(t, "alpha", "both"); got != nil {
+		if got := w.enabled(t, "both"); got != nil {
 			t.Errorf("%v are enabled", got)
 		}
 	})

@@ -134,8 +134,9 @@ func shown(op *corev1.Operation) string {
 	return strings.Join([]string{op.GetWorkspace(), op.GetId(), op.GetArgumentsDigest(), op.GetTwinOperationId()}, " ")
 }
 
-func (w *world) enabled(t testing.TB, workspace, extension string) (ids []string) {
-	for _, installed := range w.Installation(t, workspace, extension).GetTools() {
+// enabled returns the tools of an extension that alpha has enabled.
+func (w *world) enabled(t testing.TB, extension string) (ids []string) {
+	for _, installed := range w.Installation(t, "alpha", extension).GetTools() {
 		if installed.GetEnabled() {
 			ids = append(ids, installed.GetTool().GetId())
 		}

@@ -75,11 +75,11 @@ func (w *world) actions(t *testing.T) []action {
 	changeTools := func(do string, install func(testing.TB, string, string) *policyv1.Installation) func(*testing.T) form {
 		return func(t *testing.T) form {
 			name, version := newVersion(t)
-			in, before := install(t, "alpha", version), len(w.enabled(t, "alpha", name))
+			in, before := install(t, "alpha", version), len(w.enabled(t, name))
 			return form{"/extensions/alpha/" + name, []string{
 				"installation_version", fmt.Sprint(in.GetInstallationVersion()), "version_digest", version,
 				"diff_digest", in.GetDiffDigest(), "tool", name + "/main/echo", "tool", name + "/main/send", "side_effects", "on", "do", do,
-			}, func() bool { return len(w.enabled(t, "alpha", name)) == 2-before }}
+			}, func() bool { return len(w.enabled(t, name)) == 2-before }}
 		}
 	}
 	changes := func(query string, args ...any) func() bool {

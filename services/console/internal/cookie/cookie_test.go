@@ -26,7 +26,7 @@ func set(t testing.TB, value string) *http.Cookie {
 	if err := session.Set(w, value); err != nil {
 		t.Fatal(err)
 	}
-	return w.Result().Cookies()[0] //nolint:bodyclose // A recorder's is in memory.
+	return w.Result().Cookies()[0]
 }
 
 func get(n Named[string], value string) (string, bool) {

@@ -35,7 +35,7 @@ var functions = template.FuncMap{
 	"shown":        func(op *corev1.Operation) string { return encodeShown(review.ShownOf(op)) },
 	"arguments":    layOut,
 	"words":        func(name string) string { return review.Sentence(strings.ReplaceAll(name, "-", " ")) },
-	"count":        func(n int, noun string) string { return review.Count(n, noun) },
+	"count":        review.Count[int],
 	"count32":      review.Count[int32],
 	"bytes":        func(text string) string { return review.Size(len(text)) },
 	"technical":    isTechnical,
