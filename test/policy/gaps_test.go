@@ -84,7 +84,7 @@ func TestACallWhoseLeaseHasLapsedIsATwinBeforeTheSweep(t *testing.T) {
 
 func TestACallWhoseBeginWentUnansweredFailsUnsentThoughItsAttemptHasGone(t *testing.T) {
 	var link *toxiproxy.Proxy
-	w := provided(t, harness.Options{Link: func(from, to harness.Service, address string) (string, error) {
+	w := provided(t, harness.Options{Link: func(from, _ harness.Service, address string) (string, error) {
 		if from != harness.Egress {
 			return address, nil
 		}

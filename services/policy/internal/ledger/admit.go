@@ -89,7 +89,7 @@ func (t *Tx) judge(ctx context.Context, o *rule.Operation, a *Admission, f *froz
 	}
 	if o.State == rule.Unrecorded {
 		if decision.Refusal != nil {
-			return t.refuse(a, f, decision.Refusal), nil
+			return t.refuse(a, f, decision.Refusal), nil //nolint:nilerr // An error would fail the whole batch.
 		}
 		if !decision.Approved || a.DispatchID == "" {
 			if full, err := t.countWaiting(ctx, a.Workspace, decision.Approved, facts); full != nil || err != nil {

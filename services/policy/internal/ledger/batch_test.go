@@ -90,7 +90,7 @@ func TestAReadOnlyCallWithoutAnAnswerFailsAndMakesNoTwin(t *testing.T) {
 	w := newWorkspace(t).calling(lookUp)
 	w.admit("AWAITING_APPROVAL", w.begin("unapproved", "{}"))
 	w.grantStanding(10, "")
-	unanswered, lapsed := w.lose("lost", "{}"), w.begin("lapsed", "{}")
+	unanswered, lapsed := w.lose("lost"), w.begin("lapsed", "{}")
 	w.admit("granted", lapsed)
 	w.sql("UPDATE operations SET expires_at = now() WHERE id = $1", lapsed.Answer.Operation.ID)
 	w.admit("granted", w.begin("again", "{}"))

@@ -49,9 +49,9 @@ func (l *oneLane) want(done <-chan ledger.Reply, want string) ledger.Reply {
 	return r
 }
 
-func (l *oneLane) ask(a *ledger.Admission, want string) ledger.Reply {
+func (l *oneLane) ask(a *ledger.Admission, want string) {
 	l.t.Helper()
-	return l.want(l.submit(l.t.Context(), a), want)
+	l.want(l.submit(l.t.Context(), a), want)
 }
 
 // delays counts the times that a step was put off for a cause.

@@ -201,9 +201,9 @@ func (w *workspace) approve(a *ledger.Admission) {
 }
 
 // lose makes an ambiguous call, which a standing approval must cover.
-func (w *workspace) lose(key string, arguments tool.Arguments) *ledger.Admission {
+func (w *workspace) lose(key string) *ledger.Admission {
 	w.t.Helper()
-	begin := w.begin(key, arguments)
+	begin := w.begin(key, "{}")
 	w.admit("granted", begin)
 	w.report(finish(begin, rule.Ambiguous, lost))
 	return begin

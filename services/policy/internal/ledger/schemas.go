@@ -127,7 +127,7 @@ func (s *standingSchemas) compile(ctx context.Context, id string) (*schema.Schem
 	compiled, err := schema.Compile([]byte(text))
 	if err != nil {
 		s.compiled.Add(id, nil, 0)
-		return nil, nil //nolint:nilerr // It covers no call.
+		return nil, nil // It covers no call.
 	}
 	s.compiled.Add(id, compiled, int64(compiled.Weight()))
 	return compiled, nil

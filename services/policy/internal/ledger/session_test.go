@@ -23,9 +23,9 @@ func (w *workspace) collect(a *ledger.Admission, written bool) {
 }
 
 // succeed makes a call to its end, as the first hand-over begins.
-func (w *workspace) succeed(key string) *ledger.Admission {
+func (w *workspace) succeed() *ledger.Admission {
 	w.t.Helper()
-	begin := w.begin(key, "{}")
+	begin := w.begin("1", "{}")
 	w.admit("granted", begin)
 	w.report(finish(begin, rule.Succeeded, nil))
 	return begin
@@ -60,7 +60,7 @@ func TestASessionsRepeatJoinsItsCallUntilTheAnswerIsCollected(t *testing.T) {
 func TestAClientThatAsksAgainAtOnceGetsANewCallAtAnyReplica(t *testing.T) {
 	s := newWorkspace(t).asSession()
 	s.grantStanding(10, "")
-	first, otherReplica := s.succeed("1"), startLane(newWorkspace(t))
+	first, otherReplica := s.succeed(), startLane(newWorkspace(t))
 	again := otherReplica.submit(t.Context(), s.begin("2", "{}"))
 	eventually(t, "the repeat to be held", func() bool { return otherReplica.delays(ledger.HandingOver) > 0 })
 	s.collect(first, true)
@@ -70,7 +70,7 @@ func TestAClientThatAsksAgainAtOnceGetsANewCallAtAnyReplica(t *testing.T) {
 func TestAnAnswerThatNoGatewayReportsOnIsGivenAgain(t *testing.T) {
 	s := newWorkspace(t).asSession()
 	s.grantStanding(10, "")
-	s.succeed("1")
+	s.succeed()
 	s.sql("UPDATE operations SET updated_at = updated_at - $2::interval WHERE workspace = $1", s.name, rule.HandOverTime)
 	s.admit("SUCCEEDED", s.begin("2", "{}"))
 }
@@ -83,7 +83,7 @@ func TestADenialIsHandedOverAtOnceAndAnAmbiguousCallIsNeverCollected(t *testing.
 	s.admit("DENIED handing_over", s.check("2", `{"a":1}`), s.check("3", `{"a":1}`))
 
 	s.grantStanding(10, "")
-	s.collect(s.lose("4", "{}"), true)
+	s.collect(s.lose("4"), true)
 	s.admit("AMBIGUOUS AMBIGUOUS", s.begin("5", "{}"), s.begin("6", "{}"))
 }
 
@@ -91,8 +91,8 @@ func TestSessionsShareNothing(t *testing.T) {
 	w := newWorkspace(t)
 	w.grantStanding(10, "")
 	one, two := w.asSession(), w.asSession()
-	first := one.succeed("1")
-	two.succeed("1")
+	first := one.succeed()
+	two.succeed()
 	two.collect(first, true)
 	elsewhere := *one
 	elsewhere.name = "elsewhere"

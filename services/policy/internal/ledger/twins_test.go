@@ -72,7 +72,7 @@ func TestATwinIsReleasedOnlyIfNoSuchCallTookEffect(t *testing.T) {
 func TestALateOutcomeReleasesTwinsAtTheNextSweep(t *testing.T) {
 	w := newWorkspace(t)
 	w.grantStanding(10, "")
-	first, twin := w.lose("first", "{}"), w.check("twin", "{}")
+	first, twin := w.lose("first"), w.check("twin", "{}")
 	w.admit("AWAITING_APPROVAL", twin)
 	w.report(finish(first, rule.Failed, notSent))
 	must(0, w.Sweep(t.Context()))
@@ -86,7 +86,7 @@ func TestALateOutcomeReleasesTwinsAtTheNextSweep(t *testing.T) {
 func TestAReleasedTwinStillNeedsAStandingApprovalThatItMeets(t *testing.T) {
 	w := newWorkspace(t)
 	w.grantStanding(1, "")
-	first, twin := w.lose("first", "{}"), w.check("twin", "{}")
+	first, twin := w.lose("first"), w.check("twin", "{}")
 	w.grantStanding(10, `{"required":["a"]}`)
 	w.admit("AWAITING_APPROVAL", twin)
 	must(w.Resolve(t.Context(), w.review(first), rule.Failed))

@@ -137,7 +137,8 @@ func (x *exchange) send(stream *exchangeStream, leaving <-chan struct{}) (err er
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for open := true; open; {
-		res, due := &policyv1.ExchangeResponse{}, false
+		res := &policyv1.ExchangeResponse{}
+		var due bool
 		var answered []*pendingStep
 		select {
 		case <-leaving:
