@@ -45,6 +45,15 @@ func TestAnUpgradeKeepsWhatTheLastReleaseStoredAndItsProgramsWorking(t *testing.
 		}
 	})
 
+	step("the new CLI refuses listings for which they ignore the end user", func(t *testing.T) {
+		for _, command := range []string{"audit", "operation list", "attempt list"} {
+			args := append(strings.Fields(command), "--on-behalf-of", "nobody", "--context", "auditor")
+			if out := harness.Run(t, d.command(t, d.current, "lumen", args...)); out.Stdout != "" || !strings.Contains(out.Stderr, "too old") {
+				t.Errorf("%s gave %+v", command, out)
+			}
+		}
+	})
+
 	d.start(t, d.current, services...)
 	step("the released CLI finds everything whole", func(t *testing.T) { wantKept(t, "", before, d.read(t, d.released, h)) })
 	step("the new CLI prints all that it did", func(t *testing.T) { wantKept(t, "", before, d.read(t, d.current, h)) })

@@ -80,7 +80,10 @@ func ReadCheckpoint(file []byte) (string, error) {
 			Checkpoint string `json:"checkpoint"`
 		} `json:"data"`
 	}
-	if json.Unmarshal([]byte(signed), &wrapped) == nil {
+	if strings.HasPrefix(signed, "{") {
+		if err := json.Unmarshal([]byte(signed), &wrapped); err != nil {
+			return "", fmt.Errorf("it is not the JSON in which Lumen gives a checkpoint: %w", err)
+		}
 		signed = cmp.Or(wrapped.Checkpoint, wrapped.Data.Checkpoint)
 	}
 	_, err := parseCheckpoint(unsignedText(signed))

@@ -90,7 +90,7 @@ func pauseAfter(err error, failures int32) (pause time.Duration) {
 func (n *notifier) TestWebhooks(ctx context.Context, req *consolev1.TestWebhooksRequest) (*consolev1.TestWebhooksResponse, error) {
 	hooks := n.hooks()
 	if len(hooks) == 0 {
-		return nil, fault.NotFound("the console has no webhooks; give it a file of them with --webhooks-file")
+		return nil, fault.NotFound("the console has no webhooks; list them in the file that its --webhooks-file names")
 	}
 	if req.GetName() != "" {
 		i := slices.IndexFunc(hooks, func(w webhook) bool { return w.Name == req.GetName() })

@@ -25,9 +25,6 @@ func Require(cmd *cobra.Command, hint string, flags ...string) error {
 	return Usagef("%s needs %s; %s", cmd.CommandPath(), strings.Join(missing, ", "), hint)
 }
 
-// ParseDuration is review.ParseDuration.
-func ParseDuration(text string) (time.Duration, error) { return review.ParseDuration(text) }
-
 // Moment is a flag that takes a time, a day in UTC, or a duration before now.
 type Moment struct {
 	// At is nil until the flag is set.

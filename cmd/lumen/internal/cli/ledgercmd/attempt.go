@@ -3,6 +3,7 @@
 package ledgercmd
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -45,7 +46,7 @@ func attemptList(a *app.App) *cobra.Command {
 				req.PageToken = token
 				return a.Policy().ListAttempts(cmd.Context(), req)
 			}, (*policyv1.ListAttemptsResponse).GetAttempts)
-			if err != nil {
+			if err := cmp.Or(err, checkEndUser(onBehalfOf, attempts)); err != nil {
 				return err
 			}
 			return app.Listing[*policyv1.Attempt]{

@@ -36,6 +36,9 @@ ID to --after-id: no event is missed or repeated.`,
 				return a.Policy().ReadAudit(ctx, proto.CloneOf(req))
 			}
 			each := func(batch *policyv1.ReadAuditResponse) error {
+				if err := checkEndUser(req.GetOnBehalfOf(), batch.GetEvents()); err != nil {
+					return err
+				}
 				for _, event := range batch.GetEvents() {
 					if err := printEvent(a, event); err != nil {
 						return err

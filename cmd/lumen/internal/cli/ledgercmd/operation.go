@@ -1,9 +1,11 @@
 package ledgercmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,12 +40,21 @@ func (f *filter) bind(cmd *cobra.Command) {
 }
 
 func (f *filter) list(ctx context.Context, a *app.App, states []corev1.OperationState, limit int) ([]*corev1.Operation, bool, error) {
-	return app.Collect(limit, func(token string) (*policyv1.ListOperationsResponse, error) {
+	operations, more, err := app.Collect(limit, func(token string) (*policyv1.ListOperationsResponse, error) {
 		return a.Policy().ListOperations(ctx, &policyv1.ListOperationsRequest{
 			Workspace: a.Scope(), States: states, Host: tool.NormalHost(f.host), ToolId: f.tool, AttemptId: f.attempt,
 			OnBehalfOf: f.onBehalfOf, Since: f.span.Since.At, Until: f.span.Until.At, PageSize: app.PageSize, PageToken: token,
 		})
 	}, (*policyv1.ListOperationsResponse).GetOperations)
+	return operations, more, cmp.Or(err, checkEndUser(f.onBehalfOf, operations))
+}
+
+// checkEndUser refuses the answer of a policy that does not know the filter, and so has listed everyone's.
+func checkEndUser[T interface{ GetOnBehalfOf() string }](wanted string, listed []T) error {
+	if wanted != "" && slices.ContainsFunc(listed, func(item T) bool { return item.GetOnBehalfOf() != wanted }) {
+		return errors.New("policy is too old for --on-behalf-of; upgrade every replica, and try again")
+	}
+	return nil
 }
 
 func operationListing(operations []*corev1.Operation, more bool, none string) app.Listing[*corev1.Operation] {
