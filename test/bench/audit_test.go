@@ -79,7 +79,7 @@ func BenchmarkVerify(b *testing.B) {
 		cpu := func() time.Duration { return l.processes()[1].cpu(b) + l.processes()[2].cpu(b) }
 		before := cpu()
 		for sealed := false; !sealed; time.Sleep(200 * time.Millisecond) {
-			check(b, db.QueryRow(b.Context(), "SELECT (SELECT max(id) FROM policy.audit) = max(last_id) FROM policy.audit_tree").Scan(&sealed))
+			check(b, db.QueryRow(b.Context(), "SELECT (SELECT max(id) FROM policy.audit) = coalesce(max(last_id), 0) FROM policy.audit_tree").Scan(&sealed))
 		}
 		record("sealing.cpu_us_per_event", float64((cpu()-before).Microseconds())/float64(to-from))
 
