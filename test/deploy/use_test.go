@@ -114,7 +114,8 @@ func (s *site) useOptionalServices(addresses map[string]string) {
 		if body != "" {
 			request.Header.Set("Authorization", "Bearer "+session.Token)
 		}
-		response := must(new(http.Transport).RoundTrip(request))
+		response, err := new(http.Transport).RoundTrip(request)
+		must(0, err)
 		defer response.Body.Close()
 		return response.Status + " " + string(must(io.ReadAll(response.Body)))
 	}

@@ -198,7 +198,8 @@ func apply(cmd *cobra.Command, c *app.Context) error {
 			continue
 		}
 		*field = flag.Value.String()
-		if field == &c.Cert || field == &c.Key || field == &c.Bundle {
+		switch {
+		case field == &c.Cert || field == &c.Key || field == &c.Bundle:
 			_, err := os.Stat(*field)
 			if err == nil {
 				*field, err = filepath.Abs(*field)
@@ -206,9 +207,9 @@ func apply(cmd *cobra.Command, c *app.Context) error {
 			if err != nil {
 				return app.Usagef("--%s: %v", name, err)
 			}
-		} else if !utf8.ValidString(*field) {
+		case !utf8.ValidString(*field):
 			return app.Usagef("--%s is not valid UTF-8; check the encoding of your terminal", name)
-		} else if field == &c.AuditKey && *field != "" {
+		case field == &c.AuditKey && *field != "":
 			if _, err := proof.ParsePublicKey(*field); err != nil {
 				return app.Usagef("--audit-key: %v", err)
 			}
