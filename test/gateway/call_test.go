@@ -18,7 +18,7 @@ import (
 
 func TestCallsThroughTwoReplicas(t *testing.T) {
 	t.Parallel()
-	f := setUp(t, harness.Options{})
+	f := setUp(t, harness.Options{Workspaces: []string{"alpha", "beta", "gamma"}})
 	for name, test := range map[string]func(*testing.T){
 		"the Go SDK calls in each revision":               f.goSDKCallsInEachRevision,
 		"a pending call is sent only when it is repeated": f.pendingCallIsSentWhenRepeated,
@@ -31,6 +31,7 @@ func TestCallsThroughTwoReplicas(t *testing.T) {
 		"a search leads to the real tool":                 f.searchLeadsToTheRealTool,
 		"a session's budget is its attempt's":             f.budgetIsTheAttempts,
 		"skills arrive as they would on disk":             f.skillsArriveAsOnDisk,
+		"so do those of real packages":                    f.realSkillsArriveAsOnDisk,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
