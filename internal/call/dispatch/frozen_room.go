@@ -14,7 +14,7 @@ const (
 	leastRoom = 128 << 10
 	// firstRoom is for a tool that has given none. It bounds the calls that are sent before their answers' size is
 	// known: if that is large they wait for memory, and the last must not run out of time.
-	firstRoom = 512 << 10
+	firstRoom = 768 << 10
 )
 
 // Each workspace has its own record of a tool, so that one's large answers reserve nothing of another's.

@@ -60,7 +60,7 @@ func TestFewerCallsAreLetInBeforeAToolsFirstAnswer(t *testing.T) {
 	s.sawAnswer(0)
 	small := fit(&s)
 	s.sawAnswer(1 << 20)
-	if large := fit(&s); cold != 64 || small != 256 || large != 8 {
+	if large := fit(&s); cold != 42 || small != 256 || large != 8 {
 		t.Errorf("%d calls fit at first, %d after a small answer, and %d after a large one", cold, small, large)
 	}
 }

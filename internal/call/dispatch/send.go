@@ -16,6 +16,10 @@ import (
 // a difference in pace between this clock and the database's.
 const leaseMargin = 2 * time.Second
 
+// envelopeBytes allows for what is read around a result. Without it, the next answer of the same size would be just
+// over its room, and queue for memory.
+const envelopeBytes = 8 << 10
+
 // dispatch is Begin, Send and Finish. The dispatch ID is made here and known to
 // this goroutine alone, so Begin can be repeated and Send still runs once.
 func (d *Dispatcher) dispatch(ctx context.Context, p *prepared) (*corev1.Operation, error) {
@@ -55,7 +59,7 @@ func (d *Dispatcher) dispatch(ctx context.Context, p *prepared) (*corev1.Operati
 	left := begun.GetWaited().AsDuration() + op.GetExpireTime().AsTime().Sub(begun.GetTime().AsTime()) - leaseMargin
 	outcome := d.send(ctx, p.Request, Grant{OperationID: op.GetId(), Deadline: begun.asked.Add(left), Marker: begun.GetMarker()})
 	if outcome.result != nil {
-		p.answers.sawAnswer(len(outcome.result.GetJson()))
+		p.answers.sawAnswer(len(outcome.result.GetJson()) + envelopeBytes)
 	}
 	return d.finish(recording, op, begin.GetDispatchId(), outcome)
 }
