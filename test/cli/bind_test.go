@@ -49,7 +49,7 @@ func TestAReviewerIsLedToAConnectionThatFits(t *testing.T) {
 	wantPrinted(t, reviewer, 0, "tool list --enabled", `timeout 1m30s, connection other$`)
 
 	file := filepath.Join(dir, "fleet.yaml")
-	wantPrinted(t, reviewer, 2, "fleet add "+file+" api -w alpha --tool *", `locked needs a credential`)
+	wantPrinted(t, reviewer, 5, "fleet add "+file+" api -w alpha --tool *", `locked needs a credential`)
 	wantPrinted(t, reviewer, 0, "fleet add "+file+" api -w alpha --tool * --connection narrow")
 	wantPrinted(t, reviewer, 0, "plan "+file, `no connection narrow that covers.*\n    in api/openapi:locked`,
 		`narrow is broken.*\n    in api/openapi:leaky`, `X-API-Key looks like a credential, and connection narrow does not hide it`)
