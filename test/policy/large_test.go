@@ -17,11 +17,11 @@ import (
 	"github.com/lumen/lumen/test/harness"
 )
 
-// holdLock takes a workspace's lock, as a slow transaction of another replica would.
-func (w *world) holdLock(t *testing.T, workspace string) (release func()) {
+// holdLock takes alpha's lock, as a slow transaction of another replica would.
+func (w *world) holdLock(t *testing.T) (release func()) {
 	t.Helper()
 	key := fnv.New32a()
-	key.Write([]byte(workspace))
+	key.Write([]byte("alpha"))
 	conn := connect(t, w.Database.SuperuserURL())
 	if _, err := conn.Exec(t.Context(), "SELECT pg_advisory_lock(1280658737, $1)", int32(key.Sum32()>>1)); err != nil {
 		t.Fatal(err)
@@ -89,7 +89,7 @@ func TestSlowWorkIsDoneBeforeAWorkspacesLockIsTaken(t *testing.T) {
 		CREATE TRIGGER counted AFTER INSERT ON policy.tools EXECUTE FUNCTION policy.counted()`)
 
 	// A plan that was decided before a switch was set still heeds it.
-	release, done := w.holdLock(t, "alpha"), inBackground(apply)
+	release, done := w.holdLock(t), inBackground(apply)
 	awaitCount("SELECT count(*) FROM policy.definitions", tools)
 	w.sql(t, "INSERT INTO policy.switches VALUES ('many.example.com', 'HOST', 'test', 'test', now())")
 	release()
@@ -103,7 +103,7 @@ func TestSlowWorkIsDoneBeforeAWorkspacesLockIsTaken(t *testing.T) {
 
 	// An attempt that was frozen before a change gets the workspace as it is after it.
 	var composed *policyv1.ComposeAttemptResponse
-	release = w.holdLock(t, "alpha")
+	release = w.holdLock(t)
 	done = inBackground(func() (err error) {
 		composed, err = w.Worker("alpha").Attempts.ComposeAttempt(t.Context(), &policyv1.ComposeAttemptRequest{Workspace: "alpha"})
 		return err
@@ -122,7 +122,7 @@ func TestSlowWorkIsDoneBeforeAWorkspacesLockIsTaken(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	release = w.holdLock(t, "alpha")
+	release = w.holdLock(t)
 	done = inBackground(func() error { return failure(w.Reviewer("alpha").Installations.EnableTool(t.Context(), enable)) })
 	awaitCount("SELECT count(*) FROM policy.definitions", tools+1)
 	w.sql(t, "UPDATE policy.installations SET installation_version = 99; UPDATE policy.workspaces SET revision = revision + 1")
@@ -157,7 +157,7 @@ func TestWhatWasEnabledCanBeStartedAndAFailedStartLeavesNothingRunning(t *testin
 	// One large manifest on its way takes the workspace's share of memory.
 	const large = 16 << 20
 	w.inflate(t, echo, large)
-	release := w.holdLock(t, "alpha")
+	release := w.holdLock(t)
 	first, second := inBackground(func() error { return start(id) }), inBackground(func() error { return start(id) })
 	select {
 	case err = <-first:

@@ -24,9 +24,9 @@ func (w *world) enableOn(t *testing.T, workspace, id string, terms tool.Terms) e
 	return failure(w.Reviewer(workspace).Installations.EnableTool(t.Context(), req))
 }
 
-func (w *world) mustEnableOn(t *testing.T, workspace, id string, terms tool.Terms) {
+func (w *world) mustEnableOn(t *testing.T, id string, terms tool.Terms) {
 	t.Helper()
-	if err := w.enableOn(t, workspace, id, terms); err != nil {
+	if err := w.enableOn(t, "alpha", id, terms); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -52,7 +52,7 @@ func TestTheReadOnlyMarkIsTheReviewersWord(t *testing.T) {
 		waiting, other := a.Call(t, echo, hello, "k1"), a.Call(t, hold, "{}", "k2")
 		w.GrantStanding(t, "alpha", echo, 5)
 
-		w.mustEnableOn(t, "alpha", echo, readOnly)
+		w.mustEnableOn(t, echo, readOnly)
 		w.wantTerms(t, "alpha", echo, readOnly)
 		harness.WantState(t, w.Operation(t, waiting.GetId()), refused, corev1.Reason_REASON_TOOL_REVOKED)
 		harness.WantState(t, w.Operation(t, other.GetId()), awaiting)
@@ -75,7 +75,7 @@ func TestTheReadOnlyMarkIsTheReviewersWord(t *testing.T) {
 	})
 
 	t.Run("it does not outlive a replica that knows nothing of it", func(t *testing.T) {
-		w.mustEnableOn(t, "alpha", hold, readOnly)
+		w.mustEnableOn(t, hold, readOnly)
 		w.wantOldReplicasToKeepAndEnd(t, "alpha", hold, readOnly)
 	})
 }
@@ -113,8 +113,8 @@ func TestAConnectionIsPartOfAToolsAuthority(t *testing.T) {
 	})
 
 	t.Run("it is frozen and audited, and egress cannot send the call", func(t *testing.T) {
-		w.mustEnableOn(t, "alpha", locked, bound)
-		w.mustEnableOn(t, "alpha", public, bound)
+		w.mustEnableOn(t, locked, bound)
+		w.mustEnableOn(t, public, bound)
 		w.wantTerms(t, "alpha", locked, bound)
 		w.GrantStanding(t, "alpha", public, 1)
 		_, err := w.Worker("alpha").Egress.CallTool(t.Context(), &egressv1.CallToolRequest{Call: &corev1.ToolCall{

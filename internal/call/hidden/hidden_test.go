@@ -11,7 +11,8 @@ var parameters = hidden.Parameters{{Bucket: "headers", Name: "X-API-Key"}, {Buck
 
 func TestANameIsHiddenInEachSpellingThatAServerMayTakeForIt(t *testing.T) {
 	for name, want := range map[string]bool{
-		"x-api-key": true, "X_API_KEY": true, "x.api.key": true, " X-API-Key": true, "X-API-Key[]": true, "X-API-\u212Aey": true,
+		"x-api-key": true, "X_API_KEY": true, "x.api.key": true, "X-API-Key[]": true, "X-API-\u212Aey": true,
+		" X-API-Key":   true, //nolint:gocritic // The space is the case.
 		"X-API-Key-ID": false, "API-Key": false, "token": false,
 	} {
 		if got := parameters.Has("headers", name); got != want {

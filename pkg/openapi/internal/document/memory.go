@@ -14,8 +14,11 @@ const (
 // marks returns at least the number of nodes in JSON or YAML text: none can be
 // written without one of these, and some make both a key and a value.
 func marks(text []byte) (n int) {
-	for mark, nodes := range map[string]int{",": 2, ":": 2, "{": 2, "?": 2, "[": 1, "- ": 1, "-\t": 1, "-\n": 1, "-\r": 1} {
-		n += nodes * bytes.Count(text, []byte(mark))
+	for _, makesTwo := range []string{",", ":", "{", "?"} {
+		n += 2 * bytes.Count(text, []byte(makesTwo))
+	}
+	for _, makesOne := range []string{"[", "- ", "-\t", "-\n", "-\r"} {
+		n += bytes.Count(text, []byte(makesOne))
 	}
 	return n
 }

@@ -170,4 +170,6 @@ func inert(name string) string {
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-func slackLink(address, label string) string { return "<" + slackEscaper.Replace(address) + "|" + label + ">" }
+func slackLink(address, label string) string {
+	return "<" + slackEscaper.Replace(address) + "|" + label + ">"
+}

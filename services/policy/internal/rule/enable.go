@@ -167,7 +167,7 @@ type Withdraw struct {
 	Cause, Note string
 }
 
-func (c Withdraw) run(d *Draft) error {
+func (c Withdraw) run(d *Draft) error { //nolint:unparam // It is a Command.
 	raised := map[string]bool{}
 	for _, id := range c.ToolIDs {
 		if extension := tool.Extension(id); !raised[extension] {

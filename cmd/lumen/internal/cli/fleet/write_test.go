@@ -103,7 +103,7 @@ func TestAddingOverAnEntryKeepsItsToolsOrLosesNothing(t *testing.T) {
 	before, _ := fleet.Parse([]byte(plain))
 	add := addition("notes", "007", "alpha")
 	added, err := fleet.Add([]byte(plain), add)
-	if want := append(before["alpha"][0].Tools, add.Tools...); err != nil || added.Entry.Version != add.Version ||
+	if want := slices.Concat(before["alpha"][0].Tools, add.Tools); err != nil || added.Entry.Version != add.Version ||
 		!reflect.DeepEqual(added.Entry.Tools, want) || !strings.HasSuffix(string(added.Text), "absent: true}\n") {
 		t.Errorf("got %s, %v", added.Text, err)
 	}
