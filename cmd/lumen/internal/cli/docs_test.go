@@ -49,8 +49,10 @@ func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 			t.Errorf("%s names no command", name)
 		}
 		for _, m := range mentions {
-			cmd, _, err := root.Find(strings.Fields(m[1]))
-			if err != nil || cmd.HasSubCommands() {
+			cmd, rest, err := root.Find(strings.Fields(m[1]))
+			// A command such as audit runs by itself, with flags, and also has subcommands.
+			runsAlone := err == nil && cmd.HasAvailableLocalFlags() && (len(rest) == 0 || strings.HasPrefix(rest[0], "-"))
+			if err != nil || cmd.HasSubCommands() && !runsAlone {
 				t.Errorf("%s: there is no command `lumen %s`", name, m[1])
 				continue
 			}
