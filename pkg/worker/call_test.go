@@ -95,20 +95,23 @@ func TestABusyServiceIsNotAskedAgainBeforeTheTimeThatItNames(t *testing.T) {
 }
 
 func TestPrintingAnAttemptNeverShowsItsCapability(t *testing.T) {
-	a := (&script{}).start(t)
-	var out bytes.Buffer
-	// The conversion drops the String method, as a debugger or a copy would.
-	type bare Attempt
-	for _, value := range []any{a, (*bare)(a), a.client, struct{ hidden *Attempt }{a}} {
-		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%d"} {
-			fmt.Fprintf(&out, verb, value)
+	synctest.Test(t, func(t *testing.T) {
+		a := (&script{}).start(t)
+		synctest.Wait() // fmt reads what the renewal writes as it goes to sleep.
+		var out bytes.Buffer
+		// The conversion drops the String method, as a debugger or a copy would.
+		type bare Attempt
+		for _, value := range []any{a, (*bare)(a), a.client, struct{ hidden *Attempt }{a}} {
+			for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%d"} {
+				fmt.Fprintf(&out, verb, value)
+			}
+			slog.New(slog.NewTextHandler(&out, nil)).Info("", "value", value)
+			if err := json.NewEncoder(&out).Encode(value); err != nil {
+				t.Fatal(err)
+			}
 		}
-		slog.New(slog.NewTextHandler(&out, nil)).Info("", "value", value)
-		if err := json.NewEncoder(&out).Encode(value); err != nil {
-			t.Fatal(err)
+		if strings.Contains(out.String(), secret) || !strings.Contains(out.String(), "attempt attempt") {
+			t.Error(out.String())
 		}
-	}
-	if strings.Contains(out.String(), secret) || !strings.Contains(out.String(), "attempt attempt") {
-		t.Error(out.String())
-	}
+	})
 }

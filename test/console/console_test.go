@@ -89,6 +89,7 @@ func (w *world) testSafety(t *testing.T) {
 			"/calls/%00":                              "not text",
 			"/catalog/nonsense":                       "igest",
 			"/fates":                                  "1 to 100 calls",
+			"/fates?" + many():                        "1 to 100 calls",
 			"/review?" + many():                       "At most 100 calls",
 		} {
 			v.get(t, path).want(t, http.StatusBadRequest, want)

@@ -180,7 +180,7 @@ func TestWhatWasEnabledCanBeStartedAndAFailedStartLeavesNothingRunning(t *testin
 		t.Errorf("%d attempts are running", w.count(t, running))
 	}
 	w.Disable(t, "alpha", hold)
-	err = w.enableOn(t, "alpha", hold, tool.Terms{})
+	err = w.enableOn(t, hold, tool.Terms{})
 	if harness.WantReason(t, err, corev1.Reason_REASON_LIMIT_EXCEEDED); !strings.Contains(err.Error(), "over 63 MiB") {
 		t.Errorf("the refusal names no cause: %v", err)
 	}

@@ -13,20 +13,20 @@ import (
 	"github.com/lumen/lumen/test/harness"
 )
 
-// enableOn enables an installed tool on some terms.
-func (w *world) enableOn(t *testing.T, workspace, id string, terms tool.Terms) error {
+// enableOn enables a tool of alpha on some terms.
+func (w *world) enableOn(t *testing.T, id string, terms tool.Terms) error {
 	t.Helper()
-	req, err := harness.EnableRequest(w.Installation(t, workspace, tool.Extension(id)), id)
+	req, err := harness.EnableRequest(w.Installation(t, "alpha", tool.Extension(id)), id)
 	if err != nil {
 		t.Fatal(err)
 	}
 	req.ReadOnly, req.Timeout, req.Connection = terms.ReadOnly, terms.TimeoutProto(), terms.Connection
-	return failure(w.Reviewer(workspace).Installations.EnableTool(t.Context(), req))
+	return failure(w.Reviewer("alpha").Installations.EnableTool(t.Context(), req))
 }
 
 func (w *world) mustEnableOn(t *testing.T, id string, terms tool.Terms) {
 	t.Helper()
-	if err := w.enableOn(t, "alpha", id, terms); err != nil {
+	if err := w.enableOn(t, id, terms); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -66,12 +66,12 @@ func TestTheReadOnlyMarkIsTheReviewersWord(t *testing.T) {
 		if len(events) != 2 || events[0].GetDetail()["read_only"] != "" || events[1].GetDetail()["read_only"] != "true" {
 			t.Errorf("audited %v", events)
 		}
-		harness.WantReason(t, w.enableOn(t, "alpha", echo, readOnly), corev1.Reason_REASON_ALREADY_DONE)
+		harness.WantReason(t, w.enableOn(t, echo, readOnly), corev1.Reason_REASON_ALREADY_DONE)
 	})
 
 	t.Run("a comment cannot have it", func(t *testing.T) {
 		w.Install(t, "alpha", tool.GitHubExtension)
-		harness.WantReason(t, w.enableOn(t, "alpha", tool.CreateIssueComment, readOnly), corev1.Reason_REASON_INVALID_REQUEST)
+		harness.WantReason(t, w.enableOn(t, tool.CreateIssueComment, readOnly), corev1.Reason_REASON_INVALID_REQUEST)
 	})
 
 	t.Run("it does not outlive a replica that knows nothing of it", func(t *testing.T) {
@@ -108,7 +108,7 @@ func TestAConnectionIsPartOfAToolsAuthority(t *testing.T) {
 	t.Run("only an OpenAPI tool takes one", func(t *testing.T) {
 		w.Install(t, "alpha", tool.GitHubExtension)
 		for _, id := range []string{echo, tool.ReadIssue, tool.CreateIssueComment} {
-			harness.WantReason(t, w.enableOn(t, "alpha", id, tool.Terms{Connection: "billing"}), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
+			harness.WantReason(t, w.enableOn(t, id, tool.Terms{Connection: "billing"}), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
 		}
 	})
 
@@ -133,7 +133,7 @@ func TestAConnectionIsPartOfAToolsAuthority(t *testing.T) {
 		if got := toolIDs(w.StartAttempt(t, "alpha")); !slices.Equal(got, []string{echo, hold}) || !strings.Contains(out, `"tools": "2"`) {
 			t.Errorf("an attempt has %v after %s", got, out)
 		}
-		harness.WantReason(t, w.enableOn(t, "alpha", locked, tool.Terms{Connection: "billing"}), corev1.Reason_REASON_SUSPENDED)
+		harness.WantReason(t, w.enableOn(t, locked, tool.Terms{Connection: "billing"}), corev1.Reason_REASON_SUSPENDED)
 		operator.MustCLI(t, "resume", "connection", "billing", "--reason", "rotated")
 		w.wantTerms(t, "alpha", locked, bound)
 	})
@@ -141,6 +141,6 @@ func TestAConnectionIsPartOfAToolsAuthority(t *testing.T) {
 	t.Run("it does not outlive a disable, by any replica", func(t *testing.T) {
 		w.wantOldReplicasToKeepAndEnd(t, "alpha", public, bound)
 		w.Disable(t, "alpha", locked)
-		harness.WantReason(t, w.enableOn(t, "alpha", locked, tool.Terms{}), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
+		harness.WantReason(t, w.enableOn(t, locked, tool.Terms{}), corev1.Reason_REASON_CREDENTIALS_UNSUPPORTED)
 	})
 }

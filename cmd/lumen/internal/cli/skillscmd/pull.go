@@ -103,10 +103,12 @@ type listParams struct {
 
 type listResult struct {
 	mcp.ResultBase
-	Skills []struct {
-		Resources []resource `json:"resources"`
-	} `json:"skills"`
-	NextCursor string `json:"nextCursor"`
+	Skills     []listedSkill `json:"skills"`
+	NextCursor string        `json:"nextCursor"`
+}
+
+type listedSkill struct {
+	Resources []resource `json:"resources"`
 }
 
 type resource struct {
