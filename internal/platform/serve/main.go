@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -39,10 +40,15 @@ const (
 
 // Main runs p and exits. A second signal ends the process at once.
 func Main(p Program) {
+	// The ballast is never touched, so it is not resident. The collector counts it as live, and so lets that much more
+	// garbage gather: a service's own heap is so small that it would otherwise be collected every few dozen calls.
+	ballast := make([]byte, 16<<20)
 	log.SetOutput(withoutAnswers{os.Stderr})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(p.execute(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
+	code := p.execute(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
 
 func (p Program) execute(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
