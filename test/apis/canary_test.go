@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -180,8 +179,7 @@ func TestACanaryOfEachKindIsFoundNowhereButAtItsAPI(t *testing.T) {
 	harness.Eventually(t, "the broken file to be logged", func() bool {
 		return strings.Contains(s.Process(harness.APIs, 0).Log(), "not valid YAML")
 	})
-	dump := exec.CommandContext(t.Context(), filepath.Join(s.Postgres.Bin(), "pg_dump"), s.Database.SuperuserURL())
-	got.add("the database", string(must(dump.Output())))
+	got.add("the database", harness.PostgresTool(t, "pg_dump", s.Database.SuperuserURL()))
 	for _, service := range []harness.Service{harness.APIs, harness.Policy, harness.Catalog} {
 		p := s.Process(service, 0)
 		_, metrics := p.Admin(t, "/metrics")

@@ -52,7 +52,7 @@ func TestAnErasureLeavesNothingToGuessFrom(t *testing.T) {
 	// wantStored looks through all that the database holds.
 	wantStored := func(t *testing.T, stored bool, values ...string) {
 		t.Helper()
-		dump := postgresTool(t, "pg_dump", "--data-only", "--schema=policy", s.Database.URL(postgres.Owner))
+		dump := harness.PostgresTool(t, "pg_dump", "--data-only", "--schema=policy", s.Database.URL(postgres.Owner))
 		for _, value := range values {
 			if strings.Contains(dump, value) != stored {
 				t.Errorf("%q is stored: %v, want %v", value, !stored, stored)

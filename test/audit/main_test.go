@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -27,26 +26,13 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func postgresTool(t *testing.T, name string, args ...string) string {
-	t.Helper()
-	program, err := exec.LookPath(filepath.Join(harness.Postgres(t).Bin(), name))
-	if err != nil {
-		t.Skipf("this PostgreSQL came without %s: %v", name, err)
-	}
-	out, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", name, err, out)
-	}
-	return string(out)
-}
-
 // backUp dumps policy's schema. The function that it returns moves policy to a restored copy.
 func backUp(t *testing.T, s *harness.Stack) (restore func() *postgres.Database) {
 	backup := filepath.Join(t.TempDir(), "lumen.dump")
-	postgresTool(t, "pg_dump", "--format=custom", "--schema=policy", "--file", backup, s.Database.URL(postgres.Owner))
+	harness.PostgresTool(t, "pg_dump", "--format=custom", "--schema=policy", "--file", backup, s.Database.URL(postgres.Owner))
 	return func() *postgres.Database {
 		restored := harness.NewDatabase(t)
-		postgresTool(t, "pg_restore", "--single-transaction", "--dbname", restored.URL(postgres.Owner), backup)
+		harness.PostgresTool(t, "pg_restore", "--single-transaction", "--dbname", restored.URL(postgres.Owner), backup)
 		s.Process(harness.Policy, 0).Restart(t, "--database-url", restored.URL(postgres.Policy))
 		return restored
 	}

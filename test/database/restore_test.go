@@ -1,7 +1,6 @@
 package database_test
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,17 +13,6 @@ import (
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/test/harness"
 )
-
-func postgresTool(t *testing.T, name string, args ...string) {
-	t.Helper()
-	program, err := exec.LookPath(filepath.Join(harness.Postgres(t).Bin(), name))
-	if err != nil {
-		t.Skipf("this PostgreSQL came without %s: %v", name, err)
-	}
-	if out, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", name, err, out)
-	}
-}
 
 // This follows the steps of docs/database.md.
 func TestARestoredBackupKeepsTheRecordAndAfterTheResetSendsNothingTwice(t *testing.T) {
@@ -43,7 +31,7 @@ func TestARestoredBackupKeepsTheRecordAndAfterTheResetSendsNothingTwice(t *testi
 	events := len(s.AuditEvents(t, &policyv1.ReadAuditRequest{}))
 
 	backup := filepath.Join(t.TempDir(), "lumen.dump")
-	postgresTool(t, "pg_dump", "--format=custom", "--schema=catalog", "--schema=policy", "--file", backup, s.Database.URL(postgres.Owner))
+	harness.PostgresTool(t, "pg_dump", "--format=custom", "--schema=catalog", "--schema=policy", "--file", backup, s.Database.URL(postgres.Owner))
 
 	// What the backup does not know: its approval is spent, and its tool disabled.
 	harness.WantState(t, attempt.Call(t, tool, `{"text":"after the backup"}`, approved.GetIdempotencyKey()), corev1.OperationState_OPERATION_STATE_SUCCEEDED)
@@ -54,7 +42,7 @@ func TestARestoredBackupKeepsTheRecordAndAfterTheResetSendsNothingTwice(t *testi
 		p.Stop(t)
 	}
 	restored := harness.NewDatabase(t)
-	postgresTool(t, "pg_restore", "--single-transaction", "--dbname", restored.URL(postgres.Owner), backup)
+	harness.PostgresTool(t, "pg_restore", "--single-transaction", "--dbname", restored.URL(postgres.Owner), backup)
 	wantLeastPrivilege(t, restored)
 	catalog.Start(t, "--database-url", restored.URL(postgres.Catalog))
 	policy.Start(t, "--database-url", restored.URL(postgres.Policy))

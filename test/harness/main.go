@@ -58,6 +58,20 @@ func Postgres(t testing.TB) *postgres.Server {
 	return server
 }
 
+// PostgresTool runs a program such as pg_dump and returns its output. It skips the test if the server came without it.
+func PostgresTool(t testing.TB, name string, args ...string) string {
+	t.Helper()
+	program, err := exec.LookPath(filepath.Join(Postgres(t).Bin(), name))
+	if err != nil {
+		t.Skipf("this PostgreSQL came without %s: %v", name, err)
+	}
+	out, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, out)
+	}
+	return string(out)
+}
+
 // NewDatabase returns an empty database with Lumen's roles, and no stack.
 func NewDatabase(t testing.TB) *postgres.Database {
 	t.Helper()
