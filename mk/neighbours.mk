@@ -6,5 +6,5 @@ NEIGHBOURS = mkdir -p bin; go test ./test/neighbours -run '^TestNeighbours$$/($(
 neighbours: ## Run the worst that one workspace can do beside a bystander, into bin/neighbours.json (Linux)
 	$(NEIGHBOURS) -flood 30s
 
-neighbours-short: ## The same at each row's own size alone, for CI
-	$(NEIGHBOURS)
+neighbours-short: ## The same at each row's own size alone, two rows at once, for CI
+	$(NEIGHBOURS) -parallel 2

@@ -63,7 +63,14 @@ func TestNeighbours(t *testing.T) {
 	if *out == "" {
 		t.Skip("make neighbours runs this")
 	}
+	var mu sync.Mutex
 	all := map[string]*figures{}
+	keep := func(name string, f *figures) {
+		mu.Lock()
+		defer mu.Unlock()
+		all[name] = f
+	}
+	t.Cleanup(func() { check(t, os.WriteFile(*out, append(must(json.MarshalIndent(all, "", "  ")), '\n'), 0o644)) })
 	var usual []*figures
 	if *flood > 0 {
 		t.Run("ordinary", func(t *testing.T) {
@@ -71,23 +78,27 @@ func TestNeighbours(t *testing.T) {
 			do := ordinary(s)
 			for _, callers := range []int{1, 4, 64} {
 				f := s.measure(do, callers, *flood/3)
-				all[fmt.Sprint("ordinary_", callers)], usual = f, append(usual, f)
+				keep(fmt.Sprint("ordinary_", callers), f)
+				usual = append(usual, f)
 				t.Logf("%+v", *f)
 			}
 		})
 	}
 	for _, r := range rows() {
 		t.Run(r.name, func(t *testing.T) {
+			if *flood == 0 {
+				t.Parallel() // No latency is compared, and some rows mostly wait.
+			}
 			s := newScene(t, r.server)
 			do := r.prepare(s)
 			f := s.measure(do, r.callers, 0)
-			if all[r.name] = f; f.Done != r.callers {
+			if keep(r.name, f); f.Done != r.callers {
 				t.Errorf("%d of %d heavy callers got through", f.Done, r.callers)
 			}
 			judge(t, f, usual)
 			if *flood > 0 {
 				f := s.measure(do, 10*r.callers, *flood)
-				if all[r.name+"_tenfold"] = f; f.Done == 0 {
+				if keep(r.name+"_tenfold", f); f.Done == 0 {
 					t.Error("none of ten times the callers got through")
 				}
 				judge(t, f, usual)
@@ -97,7 +108,6 @@ func TestNeighbours(t *testing.T) {
 			}
 		})
 	}
-	check(t, os.WriteFile(*out, append(must(json.MarshalIndent(all, "", "  ")), '\n'), 0o644))
 }
 
 func judge(t *testing.T, f *figures, usual []*figures) {
