@@ -105,6 +105,39 @@ func TestRetentionDeletesOnlyWhatIsSealedOldAndNotNeeded(t *testing.T) {
 	mustVerify(t, s, kept...)
 }
 
+func TestRetentionKeepsACallThatIsInAnyWayRecentOrNamedAsATwin(t *testing.T) {
+	s, _ := startWithTool(t, "--sweep-interval", "1h")
+	owner, asPolicy := connect(t, s.Database, postgres.Owner), connect(t, s.Database, postgres.Policy)
+	done := serve(t, s, "alpha", "ada", "")
+	old := done.CallApproved(t, echo, text("over")).GetId()
+	end(t, done)
+	waiting := serve(t, s, "alpha", "ada", "").Call(t, echo, text("over"), "again")
+	keepCheckpoint(t, s)
+	keptUnder := func(retention string) bool {
+		asPolicy.run(t, "SELECT prune_ledger('', $1::text::interval, 1000)", retention)
+		return owner.number(t, "SELECT count(*) FROM operations WHERE id = $1", old) == 1
+	}
+
+	owner.run(t, "UPDATE attempts SET created_at = created_at - interval '2 hours'")
+	owner.run(t, "UPDATE operations SET updated_at = now() - interval '2 hours' WHERE id = $1", old)
+	if !keptUnder("1 hour") {
+		t.Fatal("a call went though its attempt has a recent event")
+	}
+	owner.run(t, "UPDATE operations SET updated_at = now() + interval '2 hours' WHERE id = $1", old)
+	if !keptUnder("0") {
+		t.Fatal("a call went though it changed after the cutoff")
+	}
+	owner.run(t, "UPDATE operations SET updated_at = now() - interval '2 hours' WHERE id = $1", old)
+	owner.run(t, "UPDATE operations SET twin_id = $1 WHERE id = $2", old, waiting.GetId())
+	if !keptUnder("0") {
+		t.Fatal("a call went though a waiting one names it")
+	}
+	s.Deny(t, waiting)
+	if keptUnder("0") {
+		t.Error("a call stays that nothing needs")
+	}
+}
+
 func TestUnderRetentionTheTreeStopsGrowingAndKeptCheckpointsStillCompare(t *testing.T) {
 	s, _ := startWithTool(t, "--sweep-interval", "10ms", "--audit-retention", "1ms", "--ledger-retention", "1ms")
 	owner := connect(t, s.Database, postgres.Owner)
