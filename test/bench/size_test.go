@@ -12,7 +12,9 @@ import (
 
 // BenchmarkIdleMemory measures each service once it has been ready for a while.
 func BenchmarkIdleMemory(b *testing.B) {
-	s := harness.Start(b, harness.Options{Services: []harness.Service{harness.Catalog, harness.Policy, harness.Egress, harness.GitHub}})
+	s := harness.Start(b, harness.Options{Services: []harness.Service{
+		harness.Catalog, harness.Policy, harness.Egress, harness.GitHub, harness.APIs, harness.Gateway, harness.Console,
+	}})
 	for b.Loop() {
 		time.Sleep(5 * *turn)
 	}

@@ -46,6 +46,8 @@ func BenchmarkCallsInFlight(b *testing.B) {
 		Routes: map[string]string{slowHost: slow.address, nearHost: near.address},
 		Flags: map[harness.Service][]string{harness.Egress: {
 			"--max-calls-per-host=4096", "--max-calls-per-workspace=4096", "--max-calls-per-workspace-host=2048",
+			// A tool that has not yet answered reserves far more for each call than the call uses.
+			"--memory-budget-mib=4096",
 			"--connect-timeout=1m", "--handshake-timeout=1m", "--idle-timeout=3m", "--call-timeout=3m",
 		}},
 	}
