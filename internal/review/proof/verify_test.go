@@ -197,6 +197,8 @@ func TestTrustFollowsOnlyHandoversThatBothKeysSigned(t *testing.T) {
 	posingAs := func(s Signer) Signer { return Signer{s.Key, forger.signer} }
 	fromTrusted := newLog(posingAs(first), 3).handOver(origin, forger)
 	throughTrusted := newLog(forger, 3).handOver(origin, posingAs(first)).handOver(origin, forger)
+	toTrusted := newLog(forger, 3).handOver(origin, posingAs(first))
+	toTrusted.signer = first
 	afterATrueOne := newLog(forger, 3).handOver(origin, forger)
 	afterATrueOne.handovers = append(slices.Clone(rotated.handovers), afterATrueOne.handovers...)
 	retired := newLog(first, 3)
@@ -209,7 +211,7 @@ func TestTrustFollowsOnlyHandoversThatBothKeysSigned(t *testing.T) {
 	for name, l := range map[string]*testLog{
 		"another key": newLog(forger, 3), "other keys' handover": newLog(forger, 3).handOver(origin, newSigner()),
 		"a handover from the trusted key": fromTrusted, "handovers through it": throughTrusted, "a handover after a true one": afterATrueOne,
-		"the retired key": retired, "a past that the new key rewrote": rewritten, "a past that it shortened": shortened,
+		"a handover to it": toTrusted, "the retired key": retired, "a past that the new key rewrote": rewritten, "a past that it shortened": shortened,
 	} {
 		if l.fault(first) == nil {
 			t.Errorf("%s passes", name)
