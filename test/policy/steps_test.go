@@ -115,3 +115,37 @@ func TestAnAdapterTakesASessionsCallsFromAGatewayAlone(t *testing.T) {
 	harness.WantReason(t, failure(callsOf(gateway).WaitSessionCall(t.Context(), wait)), corev1.Reason_REASON_CAPABILITY_INVALID)
 	w.wantCalls(t, 1)
 }
+
+// CANCELLED would reach the step's caller, who has cancelled nothing.
+func TestAStepThatWaitsAsPolicyEndsItsStreamIsToldToComeAgain(t *testing.T) {
+	w := provided(t, harness.Options{})
+	a := w.StartAttempt(t, "alpha")
+	adapter := w.NewIdentity(t, "services/second-egress", access.Egress)
+	ask := exchange(t, adapter)
+	step := begin(a, a.Worker.ID, "key", "")
+	harness.WantState(t, ask(step).GetOperation(), corev1.OperationState_OPERATION_STATE_AWAITING_APPROVAL)
+
+	defer w.holdLock(t)()
+	stream, err := adapter.Dispatch.Exchange(t.Context())
+	if err == nil {
+		err = stream.Send(&policyv1.ExchangeRequest{Steps: []*policyv1.Step{step}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	harness.Eventually(t, "the step to wait", func() bool {
+		_, metrics := w.Process(harness.Policy, 0).Admin(t, "/metrics")
+		return strings.Contains(metrics, "lumen_policy_delayed_steps_total{")
+	})
+	w.EditAccess(t, func(grants []harness.Grant) []harness.Grant {
+		return slices.DeleteFunc(grants, func(g harness.Grant) bool { return g.ID == adapter.ID })
+	})
+	res, err := stream.Recv()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A slow machine may run out of patience first, which is no cancellation either.
+	if got := res.GetAnswers()[0].GetReason(); got != corev1.Reason_REASON_UNAVAILABLE && got != corev1.Reason_REASON_BUSY {
+		t.Errorf("the step was answered %s", got)
+	}
+}

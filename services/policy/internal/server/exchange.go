@@ -18,6 +18,7 @@ import (
 	"github.com/lumen/lumen/internal/platform/fault"
 	"github.com/lumen/lumen/internal/platform/outbox"
 	"github.com/lumen/lumen/internal/platform/serve"
+	corev1 "github.com/lumen/lumen/pkg/gen/lumen/core/v1"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/ledger"
 	"github.com/lumen/lumen/services/policy/internal/pg"
@@ -32,6 +33,8 @@ type exchangeStream = connect.BidiStream[policyv1.ExchangeRequest, policyv1.Exch
 type exchange struct {
 	server  *Server
 	adapter ledger.Adapter
+	// ended returns an error once the stream is over.
+	ended func() error
 	// wantsHeartbeats and readsResults stay set once a request has set them.
 	wantsHeartbeats, readsResults atomic.Bool
 
@@ -48,7 +51,7 @@ type pendingStep struct {
 
 // Exchange implements DispatchService.
 func (s *Server) Exchange(ctx context.Context, stream *exchangeStream) error {
-	x := &exchange{server: s, adapter: adapterOf(ctx), answers: outbox.New[*pendingStep]()}
+	x := &exchange{server: s, adapter: adapterOf(ctx), ended: ctx.Err, answers: outbox.New[*pendingStep]()}
 	sent := make(chan error)
 	go func() { sent <- x.send(stream, serve.Leaving(ctx)) }()
 
@@ -109,6 +112,10 @@ func (x *exchange) submit(ctx context.Context, m *policyv1.Step) {
 func (x *exchange) answer(p *pendingStep, r ledger.Reply, err error) {
 	if err != nil {
 		why := fault.From(err)
+		if why.Reason == corev1.Reason_REASON_CANCELLED && x.ended() != nil {
+			// An adapter that still hears this did not end the stream, and its caller has cancelled nothing.
+			why = fault.New(corev1.Reason_REASON_UNAVAILABLE, "policy has ended this stream; call again with the same key")
+		}
 		p.Reason, p.Message = why.Reason, why.Message
 		if wait, err := time.ParseDuration(why.Metadata[fault.RetryAfter]); err == nil {
 			p.RetryAfter = durationpb.New(wait)
