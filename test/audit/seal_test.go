@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -59,6 +60,34 @@ func TestReplicasSealOneLogThroughLoadAndARotation(t *testing.T) {
 	narrow := s.NewIdentity(t, "people/narrow", access.Auditor, "alpha")
 	if out := narrow.CLI(t, "audit", "export"); out.Code != 3 || out.Stdout != "" {
 		t.Errorf("the auditor of one workspace got %+v", out)
+	}
+}
+
+func TestAReplicaThatLacksTheNewKeyWaitsForOneThatHasIt(t *testing.T) {
+	s := harness.Start(t, harness.Options{
+		Services: []harness.Service{harness.Policy}, Replicas: map[harness.Service]int{harness.Policy: 2},
+		Flags: map[harness.Service][]string{harness.Policy: {"--sweep-interval", "500ms"}},
+	})
+	owner, behind := connect(t, s.Database, postgres.Owner), s.Process(harness.Policy, 1)
+	mustVerify(t, s)
+	old, err := os.ReadFile(s.AuditKeyFile)
+	check(t, err)
+	oldFile := filepath.Join(t.TempDir(), "audit.key")
+	check(t, os.WriteFile(oldFile, old, 0o600))
+	behind.Restart(t, "--audit-key-file", oldFile)
+	s.Operator().MustCLI(t, "audit", "new-key", s.AuditKeyFile, "--rotate")
+	harness.Eventually(t, "the handover", func() bool { return owner.number(t, "SELECT count(*) FROM audit_handovers") > 0 })
+
+	seals := policyv1.NewSealServiceClient(s.Auditor().At(behind).Conn(harness.Policy))
+	for range 3 {
+		s.StartAttempt(t, "alpha")
+		export, err := seals.ExportLog(t.Context(), &policyv1.ExportLogRequest{})
+		check(t, err)
+		first, err := export.Recv()
+		check(t, err)
+		if n := first.GetHeader().GetUnsealedEvents(); n != 0 {
+			t.Fatalf("the export leaves out %d events", n)
+		}
 	}
 }
 

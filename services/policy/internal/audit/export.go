@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"errors"
 	"math"
 	"time"
 
@@ -33,8 +34,7 @@ func (l *Log) whenSealed(ctx context.Context, read func(pg.Querier, head) error)
 	patience, cancel := context.WithTimeout(ctx, sealPatience)
 	defer cancel()
 	for pause := (backoff.Backoff{First: 10 * time.Millisecond, Max: 200 * time.Millisecond}); ; pause.Wait(patience) {
-		// A sealer that fails, as on a tampered tree, will not catch up. Its own chore reports that.
-		last := l.keys != nil && l.Seal(patience) != nil || patience.Err() != nil
+		last := l.keys != nil && willNotCatchUp(l.Seal(patience)) || patience.Err() != nil
 		behind := false
 		err := l.db.Snapshot(ctx, func(q pg.Querier) error {
 			h, err := readHead(ctx, q)
@@ -56,6 +56,10 @@ func (l *Log) whenSealed(ctx context.Context, read func(pg.Querier, head) error)
 		}
 	}
 }
+
+// willNotCatchUp is true of a sealer that has failed, as on a tampered tree; its own chore reports that.
+// During a rotation, though, a replica that has read the new key seals for one that has not.
+func willNotCatchUp(err error) bool { return err != nil && !errors.Is(err, errOtherKey) }
 
 // CurrentSeal hands out the seal, once it covers the events so far.
 func (l *Log) CurrentSeal(ctx context.Context) (*policyv1.Seal, error) {
