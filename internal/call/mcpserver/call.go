@@ -22,6 +22,10 @@ const (
 // callTool answers one tools/call.
 func (s *Server) callTool(x *exchange) {
 	tools, err := x.session.Tools(x.ctx)
+	if errors.Is(err, ErrUnauthorized) {
+		x.fail(err)
+		return
+	}
 	if err != nil {
 		x.reply(failure(asError(err)))
 		return

@@ -56,6 +56,16 @@ func TestASendIsNotInterruptedWhenItsWaitRunsOut(t *testing.T) {
 	})
 }
 
+func TestASessionThatEndsWhileItsToolsAreReadIsUnauthorized(t *testing.T) {
+	f := newFake(t, Options{})
+	f.unlisted = ErrUnauthorized
+	for _, body := range []string{callOf("x__main__echo", "{}"), request("tools/list", "")} {
+		if w := f.post(t, body); w.Code != http.StatusUnauthorized {
+			t.Errorf("%s got %d: %s", body, w.Code, w.Body)
+		}
+	}
+}
+
 type brokenConnection struct{ *httptest.ResponseRecorder }
 
 func (brokenConnection) Write([]byte) (int, error) { return 0, errors.New("reset") }

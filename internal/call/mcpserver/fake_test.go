@@ -21,6 +21,8 @@ type fake struct {
 	options Options
 	offer   Offer
 	memory  *budget.Budget
+	// unlisted is why its tools cannot be had.
+	unlisted error
 	// try answers each call; by default with its tool and arguments.
 	try func(context.Context) (worker.Result, error)
 
@@ -58,8 +60,8 @@ func (f *fake) ID() string                            { return "fake" }
 func (f *fake) Options() Options                      { return f.options }
 func (f *fake) Reserve() (Memory, error)              { return Memory{f.memory.Open("fake")}, nil }
 func (f *fake) Check(context.Context) error           { return nil }
-func (f *fake) Tools(context.Context) (*Tools, error) { return f.offer.Tools, nil }
-func (f *fake) Offer(context.Context) (Offer, error)  { return f.offer, nil }
+func (f *fake) Tools(context.Context) (*Tools, error) { return f.offer.Tools, f.unlisted }
+func (f *fake) Offer(context.Context) (Offer, error)  { return f.offer, f.unlisted }
 func (f *fake) Abandon(context.Context, string) error { return nil }
 func (f *fake) Release()                              { f.note("released") }
 

@@ -56,7 +56,7 @@ func (c *call) Try(ctx context.Context) (mcpserver.Result, error) {
 	defer span.End()
 	c.registry.answers.awaitReport(ctx, c.hash)
 	var op *corev1.Operation
-	err := caller.Retry(ctx, callPatience, func() (err error) {
+	err := c.registry.retry(ctx, callPatience, func() (err error) {
 		op, err = c.registry.services.CallTool(ctx, c.adapter, c.message)
 		return err
 	})
@@ -75,7 +75,7 @@ func (c *call) Wait(ctx context.Context, op *corev1.Operation) error {
 	for {
 		asked := time.Now()
 		var latest *policyv1.WaitSessionCallResponse
-		err := caller.Retry(ctx, callPatience, func() (err error) {
+		err := c.registry.retry(ctx, callPatience, func() (err error) {
 			latest, err = c.follow(ctx, op.GetId())
 			return err
 		})
@@ -107,7 +107,7 @@ func (c *call) Deliver(ctx context.Context, write func() bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var latest *policyv1.WaitSessionCallResponse
-	err := caller.Retry(ctx, patience, func() (err error) {
+	err := c.registry.retry(ctx, patience, func() (err error) {
 		latest, err = c.follow(ctx, c.handed)
 		return err
 	})

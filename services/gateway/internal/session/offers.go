@@ -87,7 +87,7 @@ func (all *offers) load(ctx context.Context, s *session, earlier *offer) (mcpser
 	if err != nil {
 		return mcpserver.Offer{}, err
 	}
-	o, manifest, workspace := &offer{}, found.GetManifest(), s.workspace
+	o, manifest, workspace, registry := &offer{}, found.GetManifest(), s.workspace, s.registry
 	hideErr := all.services.HideFilledParameters(ctx, workspace, manifest)
 	o.frozen = worker.ToolsOf(manifest)
 	if hideErr != nil {
@@ -103,7 +103,7 @@ func (all *offers) load(ctx context.Context, s *session, earlier *offer) (mcpser
 	}
 	o.Skills = mcpserver.NewSkills(manifest.GetExtensions(),
 		func(ctx context.Context, version string, digests []string, each func(string, []byte)) error {
-			return caller.Retry(ctx, patience, func() error { return all.services.ReadFiles(ctx, workspace, version, digests, each) })
+			return registry.retry(ctx, patience, func() error { return all.services.ReadFiles(ctx, workspace, version, digests, each) })
 		})
 	// The heaviest is kept alone, since reading it at each request would cost more.
 	all.cached.Add(s.manifestDigest, o, min(o.Tools.Weight()+o.Skills.Weight(), offerBytes-sessionBytes))

@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"crypto/sha256"
+	"log/slog"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -42,6 +43,7 @@ type Registry struct {
 	defaults mcpserver.Options
 	memory   *budget.Budget
 	rate     *budget.Rate
+	log      *slog.Logger
 	tracer   trace.Tracer
 	metrics  metrics
 
@@ -63,7 +65,7 @@ type facts struct {
 // NewRegistry returns a Registry, which must be closed. defaults are for sessions that do not choose.
 func NewRegistry(srv *serve.Server, services caller.Services, defaults mcpserver.Options) *Registry {
 	r := &Registry{
-		services: services, defaults: defaults, memory: srv.Memory, rate: srv.Rate, tracer: srv.Tracer,
+		services: services, defaults: defaults, memory: srv.Memory, rate: srv.Rate, log: srv.Log, tracer: srv.Tracer,
 		known: cache.New[tokenHash, *facts](knownBytes), refused: cache.New[tokenHash, time.Time](refusedBytes),
 		lookups: make(chan struct{}, maxLookups), offers: newOffers(services, srv.Log), answers: newCollector(services.Calls, srv.Log),
 	}
@@ -73,6 +75,15 @@ func NewRegistry(srv *serve.Server, services caller.Services, defaults mcpserver
 
 // Close reports the last answers to policy. Call it once no request is in progress.
 func (r *Registry) Close() { r.answers.close() }
+
+// retry is caller.Retry. It logs an internal error, which may have come from gRPC itself and so be in no other log.
+func (r *Registry) retry(ctx context.Context, patience time.Duration, try func() error) error {
+	err := caller.Retry(ctx, patience, try)
+	if err != nil && fault.ReasonOf(err) == corev1.Reason_REASON_INTERNAL {
+		r.log.ErrorContext(ctx, "a request to another service failed", "error", err)
+	}
+	return err
+}
 
 // Authenticate returns a token's session, for one request.
 func (r *Registry) Authenticate(ctx context.Context, token string) (mcpserver.Session, error) {
@@ -158,7 +169,7 @@ func (s *session) get(ctx context.Context, withManifest bool) (found *policyv1.G
 	if s.facts != nil {
 		request.Workspace = s.workspace
 	}
-	err = caller.Retry(ctx, patience, func() (err error) {
+	err = r.retry(ctx, patience, func() (err error) {
 		found, err = r.services.Sessions.GetSession(ctx, request)
 		return err
 	})
@@ -172,7 +183,7 @@ func (s *session) get(ctx context.Context, withManifest bool) (found *policyv1.G
 }
 
 func (s *session) Abandon(ctx context.Context, request string) error {
-	return caller.Retry(ctx, patience, func() error {
+	return s.registry.retry(ctx, patience, func() error {
 		_, err := s.registry.services.Calls.AbandonRequest(ctx, &policyv1.AbandonRequestRequest{
 			Workspace: s.workspace, Token: s.token, Request: request,
 		})
