@@ -1,5 +1,24 @@
--- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
-SELECT lock_workspaces(NULL);
+-- Replicas lock tables in every order, so a migration first takes the global
+-- lock and all the tables that it changes, or none. It lets go before
+-- PostgreSQL would look for a deadlock and end a replica's query.
+CREATE FUNCTION lock_for_migration(VARIADIC tables regclass[]) RETURNS void LANGUAGE plpgsql SET lock_timeout = 0 AS $$
+DECLARE
+    patience_ms integer := ceil(extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000 / 2 / cardinality(tables));
+BEGIN
+    LOOP
+        BEGIN
+            PERFORM lock_workspaces(NULL);
+            PERFORM set_config('lock_timeout', patience_ms::text, true);
+            EXECUTE 'LOCK TABLE ' || array_to_string(tables, ', ');
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN
+            PERFORM pg_sleep(1);
+        END;
+    END LOOP;
+END $$;
+REVOKE EXECUTE ON FUNCTION lock_for_migration FROM PUBLIC;
+
+SELECT lock_for_migration('attempts', 'manifest_tools', 'installations', 'tools');
 
 -- The terms on which a reviewer enabled a tool. An attempt freezes them with it.
 ALTER TABLE tools

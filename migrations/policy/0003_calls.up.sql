@@ -1,5 +1,4 @@
--- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
-SELECT lock_workspaces(NULL);
+SELECT lock_for_migration('operations');
 
 -- lock_within takes the locks of some workspaces or, for null, the global lock
 -- alone. It waits at most patience_ms for each, and returns the keys that it

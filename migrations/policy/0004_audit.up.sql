@@ -6,8 +6,7 @@ CREATE FUNCTION database_identity() RETURNS text LANGUAGE sql SECURITY DEFINER S
     FROM pg_control_system()
 $$;
 
--- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
-SELECT lock_workspaces(NULL);
+SELECT lock_for_migration('audit', 'attempts', 'standing_approvals');
 
 CREATE INDEX ON attempts (on_behalf_of, id) WHERE on_behalf_of <> '';
 

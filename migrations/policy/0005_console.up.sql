@@ -1,5 +1,4 @@
--- Writers take the tables below in every order, and would deadlock with this file. So they wait here.
-SELECT lock_workspaces(NULL);
+SELECT lock_for_migration('operations');
 
 -- The calls that wait for a person, narrow enough to count and group at each
 -- look. Triggers keep it, so it is right whichever release's replica writes.
