@@ -81,6 +81,9 @@ func parseSigner(text string) (Signer, error) {
 	return Signer{key, signer}, err
 }
 
+// ErrOtherKey is why a Keyring cannot open a checkpoint.
+var ErrOtherKey = errors.New("no key of the key file signed the latest checkpoint")
+
 // Open returns a checkpoint, and which of the keys signed it.
 func (r Keyring) Open(signed string) (Checkpoint, Signer, error) {
 	for _, s := range r {
@@ -88,7 +91,7 @@ func (r Keyring) Open(signed string) (Checkpoint, Signer, error) {
 			return c, s, nil
 		}
 	}
-	return Checkpoint{}, Signer{}, errors.New("no key of the key file signed the latest checkpoint")
+	return Checkpoint{}, Signer{}, ErrOtherKey
 }
 
 // AddKey returns a key file with a new key ahead of those of an existing one, which may be empty.

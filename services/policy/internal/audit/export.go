@@ -11,6 +11,7 @@ import (
 
 	"github.com/lumen/lumen/internal/platform/backoff"
 	"github.com/lumen/lumen/internal/platform/budget"
+	"github.com/lumen/lumen/internal/review/proof"
 	policyv1 "github.com/lumen/lumen/pkg/gen/lumen/policy/v1"
 	"github.com/lumen/lumen/services/policy/internal/pg"
 )
@@ -59,7 +60,7 @@ func (l *Log) whenSealed(ctx context.Context, read func(pg.Querier, head) error)
 
 // willNotCatchUp is true of a sealer that has failed, as on a tampered tree; its own chore reports that.
 // During a rotation, though, a replica that has read the new key seals for one that has not.
-func willNotCatchUp(err error) bool { return err != nil && !errors.Is(err, errOtherKey) }
+func willNotCatchUp(err error) bool { return err != nil && !errors.Is(err, proof.ErrOtherKey) }
 
 // CurrentSeal hands out the seal, once it covers the events so far.
 func (l *Log) CurrentSeal(ctx context.Context) (*policyv1.Seal, error) {

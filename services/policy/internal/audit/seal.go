@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -109,7 +110,7 @@ func nextOrigin(ctx context.Context, t pgx.Tx, keys proof.Keyring, signed string
 	last, signer, err := keys.Open(signed)
 	switch {
 	case err != nil:
-		return "", errOtherKey
+		return "", fmt.Errorf("%w, as %w; after a rotation, keep the earlier key below the new one", ErrCannotSeal, err)
 	case last.Size != edge.Size || last.Root != edge.Root():
 		return "", errDamagedTree
 	case !forked && signer.String() == keys[0].String():

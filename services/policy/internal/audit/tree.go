@@ -21,8 +21,6 @@ var (
 	// ErrCannotSeal marks what stops the sealer until a person has mended it.
 	ErrCannotSeal  = errors.New("sealing has stopped")
 	errDamagedTree = fmt.Errorf("%w, as the stored tree is not the one that was signed; run `lumen audit verify`", ErrCannotSeal)
-	errOtherKey    = fmt.Errorf("%w, as no key of the key file signed the latest checkpoint; "+
-		"after a rotation, keep the earlier key below the new one", ErrCannotSeal)
 )
 
 // lastSealedID is SQL for the ID of the last event in the tree.
